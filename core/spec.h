@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/clock.h"
+
+namespace driftd {
+
+enum class HashScheme : std::uint8_t { native, md5, sha256 };
+
+struct RecheckSpec {
+  Duration delay = std::chrono::seconds(60);
+  int rounds = 1;
+
+  bool operator==(const RecheckSpec&) const = default;
+};
+
+enum class FenceKind : std::uint8_t { automatic, none, standby, subscription, slot, heartbeat };
+
+struct FenceSpec {
+  FenceKind kind = FenceKind::automatic;
+  std::string name;          // The slot.
+  std::string table;         // The heartbeat table at the source.
+  std::string target_table;  // The heartbeat table at the target; empty when it has the same name.
+  std::string column;        // The heartbeat's timestamp or counter.
+  bool ordered = false;      // The pipeline applies changes in commit order, which makes a weak fence exact.
+
+  bool operator==(const FenceSpec&) const = default;
+};
+
+// What to check.
+struct ComparisonSpec {
+  std::string name;
+  std::string source = "source";  // Names of connections.
+  std::string target = "target";
+  std::string source_table;
+  std::string target_table;
+  std::vector<std::string> primary_key;                     // Empty: the source's.
+  std::optional<std::vector<std::string>> compare_columns;  // Unset: all of the source's.
+  std::vector<std::string> exclude_columns;
+  std::string watermark_column;
+  Duration grace{};
+  Duration overlap = std::chrono::minutes(5);  // How far an incremental run reaches back for late commits.
+  std::optional<RecheckSpec> recheck;          // Unset: the defaults under `run`, and none under `serve`.
+  FenceSpec fence;
+  Duration max_lag = std::chrono::minutes(15);
+  Duration full_sweep = std::chrono::hours(1);
+  std::size_t segment_fanout = 16;
+  std::size_t leaf_size = 5000;
+  std::size_t max_drift_keys = 10000;
+  int float_precision = 17;
+  std::optional<HashScheme> hash;  // Unset: the fastest that both sides compute correctly.
+  bool show_keys = true;
+
+  bool operator==(const ComparisonSpec&) const = default;
+};
+
+struct Timeouts {
+  Duration connect = std::chrono::seconds(10);
+  Duration lock = std::chrono::seconds(2);
+  Duration query = std::chrono::minutes(15);
+
+  bool operator==(const Timeouts&) const = default;
+};
+
+// A daily period, in minutes after midnight. It runs past midnight when `end` is not after `begin`.
+struct DailyWindow {
+  std::chrono::minutes begin{};
+  std::chrono::minutes end{};
+  std::string timezone = "UTC";
+
+  bool operator==(const DailyWindow&) const = default;
+};
+
+enum class Driver : std::uint8_t { postgres, duckdb, sqlite };
+
+// How to reach a database, and how much may be asked of it.
+struct ConnectionSpec {
+  std::string name;
+  Driver driver = Driver::postgres;
+  // The driver's own keys. PostgreSQL: `dsn`, `dsn_file`, `password_file` and libpq's. Embedded engines: `path`.
+  // They may hold secrets.
+  std::map<std::string, std::string> settings;
+  std::size_t max_connections = 4;
+  std::optional<double> max_duty;          // In (0, 1]. Unset: 0.1 under `serve`. `run` is never throttled.
+  std::vector<DailyWindow> sweep_windows;  // When `serve` may sweep. Empty: always.
+  Timeouts timeouts;
+
+  bool operator==(const ConnectionSpec&) const = default;
+};
+
+}  // namespace driftd
