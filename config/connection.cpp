@@ -1,0 +1,89 @@
+#include "config/connection.h"
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/drivers.h"
+#include "config/section.h"
+#include "config/text.h"
+
+namespace driftd::config {
+namespace {
+
+Duration read_timeout(const Value& value) {
+  const Duration timeout = value.positive_duration();
+  // The databases take their timeouts in milliseconds, as 32-bit numbers.
+  if (timeout > std::chrono::days(24)) value.fail_expecting("at most 24d");
+  return timeout;
+}
+
+Timeouts read_timeouts(const Value& value) {
+  Section section(value);
+  Timeouts timeouts;
+  if (const auto v = section.find("connect")) timeouts.connect = read_timeout(*v);
+  if (const auto v = section.find("lock")) timeouts.lock = read_timeout(*v);
+  if (const auto v = section.find("query")) timeouts.query = read_timeout(*v);
+  section.refuse_unknown_keys();
+  return timeouts;
+}
+
+std::optional<std::chrono::minutes> parse_time_of_day(std::string_view text) {
+  const auto [hour_text, minute_text] = cut(trimmed(text), ':');
+  const auto hour = parse_digits(hour_text);
+  const auto minute = parse_digits(minute_text.value_or(""));
+  if (!hour || !minute || minute_text->size() != 2 || *minute > 59) return std::nullopt;
+  const std::chrono::minutes time = std::chrono::hours(*hour) + std::chrono::minutes(*minute);
+  if (time > std::chrono::days(1)) return std::nullopt;
+  return time % std::chrono::days(1);
+}
+
+std::vector<DailyWindow> read_sweep_windows(Section& section) {
+  const auto zone = section.find("sweep_timezone");
+  const auto list = section.find("sweep_windows");
+  const std::string timezone = zone ? zone->timezone() : DailyWindow().timezone;
+  std::vector<DailyWindow> windows;
+  if (!list) return windows;
+  for (const Value& item : list->items()) {
+    const std::string text = item.text();
+    const auto [begin_text, end_text] = cut(text, '-');
+    const auto begin = parse_time_of_day(begin_text);
+    const auto end = parse_time_of_day(end_text.value_or(""));
+    if (!begin || !end) item.fail_expecting("a daily window such as \"22:00-06:00\"");
+    windows.push_back({.begin = *begin, .end = *end, .timezone = timezone});
+  }
+  return windows;
+}
+
+}  // namespace
+
+ConnectionSpec read_connection(const Value& value) {
+  Section section(value);
+  ConnectionSpec connection{.name = value.key(), .driver = read_driver(section.require("driver"))};
+  read_driver_keys(section, connection);
+  if (const auto v = section.find("read_only")) static_cast<void>(v->boolean());  // Every connection is.
+  if (const auto v = section.find("max_connections")) connection.max_connections = v->count(1, 1000);
+  if (const auto v = section.find("max_duty")) connection.max_duty = v->share();
+  if (const auto v = section.find("timeouts")) connection.timeouts = read_timeouts(*v);
+  connection.sweep_windows = read_sweep_windows(section);
+  section.refuse_unknown_keys();
+  if (connection.driver != Driver::postgres) static_cast<void>(section.require("path"));
+  return connection;
+}
+
+HistoryConfig read_history(const Value& value) {
+  Section section(value);
+  HistoryConfig history;
+  if (const auto v = section.find("driver")) {
+    history.connection.driver = v->choice<Driver>({{"sqlite", Driver::sqlite}, {"postgres", Driver::postgres}});
+  }
+  read_driver_keys(section, history.connection);
+  if (const auto v = section.find("timeouts")) history.connection.timeouts = read_timeouts(*v);
+  if (const auto v = section.find("retention")) history.retention = v->positive_duration();
+  section.refuse_unknown_keys();
+  return history;
+}
+
+}  // namespace driftd::config
