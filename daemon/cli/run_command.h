@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "config/config.h"
+#include "daemon/report/exit_code.h"
+
+namespace driftd {
+
+struct RunArguments {
+  bool json = false;
+  std::filesystem::path metrics_file;  // Empty: none.
+};
+
+// `driftd run`. Throws Error when it cannot write the report or the metrics file.
+[[nodiscard]] ExitCode run_comparisons(const Config& config, const RunArguments& arguments);
+
+}  // namespace driftd

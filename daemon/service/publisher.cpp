@@ -1,0 +1,58 @@
+#include "daemon/service/publisher.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <utility>
+
+#include "core/result_json.h"
+#include "daemon/service/log.h"
+
+namespace driftd {
+namespace {
+
+bool same_verdict(const CheckResult& a, const CheckResult& b) {
+  return a.state == b.state && a.drift == b.drift && a.drift_keys == b.drift_keys && a.lost_columns == b.lost_columns;
+}
+
+void log_run(const CheckResult& result) {
+  JsonFields fields{{"comparison", json_string(result.comparison)},
+                    {"state", json_string(name_of(result.state))},
+                    {"mode", json_string(name_of(result.mode))},
+                    {"drift_total", fmt::to_string(result.drift.total())},
+                    {"rows_checked", fmt::to_string(result.rows_checked)},
+                    {"rows_pending", fmt::to_string(result.rows_pending)},
+                    {"duration_seconds", fmt::format("{:.3f}", seconds_of(result.duration))}};
+  if (!result.lost_columns.empty())
+    fields.emplace_back("lost_column_count", fmt::to_string(result.lost_columns.size()));
+  if (result.error) fields.emplace_back("error", json_string(result.error->message));
+  write_log(result.error ? LogLevel::error : LogLevel::info, "run finished", fields);
+}
+
+void log_state_change(State before, const CheckResult& result) {
+  const bool trouble = result.state == State::error || result.state == State::drift || result.state == State::lagging;
+  write_log(trouble ? LogLevel::warn : LogLevel::info, "state changed",
+            {{"comparison", json_string(result.comparison)},
+             {"from", json_string(name_of(before))},
+             {"to", json_string(name_of(result.state))}});
+}
+
+}  // namespace
+
+void publish(const Audience& audience, const ComparisonSpec& spec, Request request, CheckResult result,
+             std::optional<std::string> ledger) {
+  const auto before = audience.board.find(spec.name)->result;
+  const auto after = std::make_shared<const CheckResult>(std::move(result));
+  if (request == Request::follow_up && same_verdict(*before, *after)) {
+    audience.history.record_look(spec, after, std::move(ledger));
+    audience.board.publish_look(after);
+  } else {
+    log_run(*after);
+    if (before->state != after->state) log_state_change(before->state, *after);
+    audience.history.record_run(spec, after, std::move(ledger));
+    audience.board.publish_run(after);
+  }
+  audience.webhook.observe(*after);
+}
+
+}  // namespace driftd

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/check.h"
+#include "daemon/history/recorder.h"
+#include "daemon/status/board.h"
+#include "daemon/webhook/webhook.h"
+
+namespace driftd {
+
+// All who hear of a comparison, the log included.
+struct Audience {
+  StatusBoard& board;
+  HistoryRecorder& history;
+  Webhook& webhook;
+};
+
+// Tells them of a finished check. A follow-up is logged and listed as a run only when it changes the state or the
+// drift. The comparison must be on the board.
+void publish(const Audience& audience, const ComparisonSpec& spec, Request request, CheckResult result,
+             std::optional<std::string> ledger);
+
+}  // namespace driftd
