@@ -1,6 +1,8 @@
+# The compiler and the libraries. Tests and linters have their own files, in tests/ and scripts/.
 name: driftd
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Build
   - gxx_linux-64=14.4.0
@@ -10,6 +12,8 @@ dependencies:
   # Libraries
   - cli11=2.7.2
   - cpp-httplib=0.43.2
+  - fmt=12.1.0
+  - gtest=1.17.0
   - libadbc-driver-manager=1.10.0
   - libboost-headers=1.91.0
   - libduckdb=1.5.1

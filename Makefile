@@ -1,0 +1,75 @@
+# docs/development.md describes each target.
+
+TOOLCHAIN := $(CURDIR)/.toolchain
+CMAKE := .toolchain/build/bin/cmake
+TESTING := PATH="$(TOOLCHAIN)/test/bin:$$PATH"
+CTEST := .toolchain/build/bin/ctest
+PYTEST := $(TESTING) python -m pytest
+
+.NOTPARALLEL:
+.PHONY: build demo toolchain test test-debian test-all test-asan test-tsan soak bench bench-daemon lint format clean FORCE
+
+build: build/build.ninja
+	$(CMAKE) --build --preset release --target driftd
+
+demo: build
+	build/driftd demo
+
+test: build/build.ninja .toolchain/test/stamp
+	$(CMAKE) --build --preset release
+	$(CTEST) --preset release
+	$(PYTEST) -m "not debian"
+
+test-debian: build .toolchain/test/stamp
+	PATH="$$PATH:/usr/sbin"; $(PYTEST) -m debian
+
+test-all: test test-debian
+
+test-asan: build-asan/build.ninja .toolchain/test/stamp
+	$(CMAKE) --build --preset asan
+	$(CTEST) --preset asan
+	DRIFTD_BIN=build-asan/driftd $(PYTEST) -m "not debian"
+
+test-tsan: export TSAN_OPTIONS := halt_on_error=1 $(TSAN_OPTIONS)
+test-tsan: build-tsan/build.ninja .toolchain/test/stamp
+	$(CMAKE) --build --preset tsan
+	$(CTEST) --preset tsan
+	DRIFTD_BIN=build-tsan/driftd $(PYTEST) -m "not debian" tests/e2e
+
+soak: build .toolchain/test/stamp
+	DRIFTD_SOAK_SECONDS=$${DRIFTD_SOAK_SECONDS:-600} $(PYTEST) -m soak
+
+bench: build .toolchain/test/stamp
+	$(TESTING) python -m tests.bench.sweeps $(ARGS)
+
+bench-daemon: build .toolchain/test/stamp
+	$(TESTING) python -m tests.bench.daemon $(ARGS)
+
+lint: build/build.ninja .toolchain/lint/stamp
+	.toolchain/lint/bin/python scripts/lint.py $(ARGS)
+
+format: .toolchain/lint/stamp
+	.toolchain/lint/bin/python scripts/lint.py --format $(ARGS)
+
+clean:
+	rm -rf build build-asan build-tsan
+
+toolchain: .toolchain/build/stamp
+
+.toolchain/build/stamp: FORCE
+	@scripts/toolchain.sh $(@D) environment.yml
+
+.toolchain/test/stamp: FORCE
+	@scripts/toolchain.sh $(@D) tests/environment.yml
+
+.toolchain/lint/stamp: FORCE
+	@scripts/toolchain.sh $(@D) scripts/environment.yml
+
+# A new toolchain starts a new build tree: its headers keep their packages' dates, so Ninja would miss the change.
+build/build.ninja: .toolchain/build/stamp CMakePresets.json
+	rm -rf $(@D)
+	$(CMAKE) --preset release
+
+build-%/build.ninja: .toolchain/build/stamp CMakePresets.json
+	rm -rf $(@D)
+	$(CMAKE) --preset $*
