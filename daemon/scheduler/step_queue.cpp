@@ -15,8 +15,8 @@ void StepQueue::push(JobId job, const Lane& lane) {
   state.waiting.push_back({.ticket = next_ticket_++, .job = job});
 }
 
-bool StepQueue::withdraw(JobId job, const Lane& lane) {
-  return std::erase_if(lanes_[lane.name].waiting, [job](const Waiting& step) { return step.job == job; }) > 0;
+void StepQueue::withdraw(JobId job, const Lane& lane) {
+  std::erase_if(lanes_[lane.name].waiting, [job](const Waiting& step) { return step.job == job; });
 }
 
 std::optional<JobId> StepQueue::admit() {

@@ -30,8 +30,8 @@ class StepQueue {
   void set_workers(std::size_t workers) { workers_ = workers; }
 
   void push(JobId job, const Lane& lane);
-  // Takes a waiting step out. False when the job has none.
-  bool withdraw(JobId job, const Lane& lane);
+  // Takes out the job's waiting step, if it has one.
+  void withdraw(JobId job, const Lane& lane);
 
   // A step that may start now. It counts as running until finish().
   [[nodiscard]] std::optional<JobId> admit();
