@@ -27,6 +27,7 @@ add_subdirectory(core)
 add_subdirectory(connectors)
 add_subdirectory(config)
 add_subdirectory(daemon)
+include(cmake/install.cmake)
 
 if(DRIFTD_TESTS)
   enable_testing()

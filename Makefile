@@ -1,5 +1,6 @@
 # docs/development.md describes each target.
 
+PREFIX := /usr/local
 TOOLCHAIN := $(CURDIR)/.toolchain
 CMAKE := .toolchain/build/bin/cmake
 TESTING := PATH="$(TOOLCHAIN)/test/bin:$$PATH"
@@ -7,13 +8,17 @@ CTEST := .toolchain/build/bin/ctest
 PYTEST := $(TESTING) python -m pytest
 
 .NOTPARALLEL:
-.PHONY: build demo toolchain test test-debian test-all test-asan test-tsan soak bench bench-daemon lint format clean FORCE
+.PHONY: build demo install toolchain test test-debian test-all test-asan test-tsan soak bench bench-daemon lint format clean FORCE
 
 build: build/build.ninja
 	$(CMAKE) --build --preset release --target driftd
 
 demo: build
 	build/driftd demo
+
+# It builds nothing, so that it can run under sudo.
+install:
+	$(CMAKE) --install build --prefix "$(PREFIX)"
 
 test: build/build.ninja .toolchain/test/stamp
 	$(CMAKE) --build --preset release

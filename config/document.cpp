@@ -190,7 +190,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
 std::string describe(const YAML::Exception& error, std::string_view text) {
   // After a colon, yaml-cpp quotes the input, which may be part of a password.
-  const std::string message = fmt::format("invalid YAML: {}", cut(error.msg, ':').first);
+  std::string message = fmt::format("invalid YAML: {}", cut(error.msg, ':').first);
   const auto lines = split(text, "\n");
   const auto index = static_cast<std::size_t>(error.mark.line);
   const std::string_view line = index < lines.size() ? lines[index] : "";

@@ -22,7 +22,7 @@ void read_listen(const Value& value, ServerConfig& server) {
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
   if (!port || *port > 65535 || host.find_first_of(bracketed ? "/[] " : "/[] :") != std::string::npos) {
-    value.fail_expecting("an address such as \"127.0.0.1:9747\" or \"[::1]:9747\"");
+    value.fail_expecting(R"(an address such as "127.0.0.1:9747" or "[::1]:9747")");
   }
   server.host = host.empty() ? "0.0.0.0" : host;
   server.port = static_cast<int>(*port);
