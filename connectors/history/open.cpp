@@ -1,0 +1,78 @@
+#include "connectors/history/open.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <libpq-fe.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "connectors/history/sql_store.h"
+
+namespace driftd {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The XDG specification says to ignore a relative path.
+std::optional<fs::path> folder_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || *value != '/') return std::nullopt;
+  return value;
+}
+
+fs::path state_folder() {
+  if (const auto folders = folder_in("STATE_DIRECTORY")) {
+    return folders->native().substr(0, folders->native().find(':'));  // systemd may list several.
+  }
+  if (const auto folder = folder_in("XDG_STATE_HOME")) return *folder / "driftd";
+  if (const auto home = folder_in("HOME")) return *home / ".local/state/driftd";
+  throw Error(ErrorKind::config,
+              "there is no folder for the history: set `history.path`, STATE_DIRECTORY, XDG_STATE_HOME or HOME");
+}
+
+fs::path sqlite_file(const ConnectionSpec& connection, HistoryAccess access) {
+  const auto path = connection.settings.find("path");
+  fs::path file = path == connection.settings.end() ? state_folder() / "driftd.db" : fs::absolute(path->second);
+  if (access == HistoryAccess::read) return file;
+
+  const fs::path folder = file.parent_path();
+  std::error_code failure;
+  if (fs::create_directories(folder, failure)) fs::permissions(folder, fs::perms::owner_all, failure);
+  if (failure) {
+    throw Error(ErrorKind::permission, fmt::format("cannot create {}: {}", folder.string(), failure.message()));
+  }
+  return file;
+}
+
+void add_settings_of_dsn(const std::string& dsn, std::map<std::string, std::string>& settings) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(dsn.c_str(), nullptr),
+                                                                             PQconninfoFree);
+  for (const PQconninfoOption* option = options.get(); option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) settings.try_emplace(option->keyword, option->val);
+  }
+}
+
+}  // namespace
+
+HistoryOpener history_opener(ConnectionSpec connection, HistoryAccess access) {
+  return [connection = std::move(connection), access](const std::stop_token& stop) {
+    auto database = connection.driver == Driver::postgres
+                        ? history::open_postgres(connection, stop)
+                        : history::open_sqlite(sqlite_file(connection, access), access);
+    return history::open_sql_store(std::move(database), access, stop);
+  };
+}
+
+std::string destination_of(const ConnectionSpec& connection) {
+  constexpr std::array kAddressKeys{"dbname", "dsn_file", "host", "hostaddr", "path", "port", "service"};
+  auto settings = connection.settings;
+  if (const auto dsn = settings.extract("dsn")) add_settings_of_dsn(dsn.mapped(), settings);
+  std::erase_if(settings, [&](const auto& setting) {
+    return std::ranges::find(kAddressKeys, setting.first) == kAddressKeys.end();
+  });
+  return fmt::format("{}", settings);
+}
+
+}  // namespace driftd

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/history_store.h"
+#include "core/spec.h"
+
+namespace driftd {
+
+enum class HistoryAccess : std::uint8_t {
+  read,   // Creates nothing. A history that does not exist yet is an error.
+  write,  // Creates and migrates the store.
+};
+
+// Opens SQLite or PostgreSQL. SQLite without a `path` is driftd.db in $STATE_DIRECTORY, else in the XDG state folder.
+[[nodiscard]] HistoryOpener history_opener(ConnectionSpec connection, HistoryAccess access = HistoryAccess::write);
+
+// Which database a connection leads to, without its user or secrets. For telling apart, not for showing.
+[[nodiscard]] std::string destination_of(const ConnectionSpec& connection);
+
+}  // namespace driftd

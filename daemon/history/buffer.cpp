@@ -1,0 +1,80 @@
+#include "daemon/history/buffer.h"
+
+#include <ranges>
+#include <utility>
+
+namespace driftd {
+namespace {
+
+constexpr std::size_t kFindingsPerBatch = 2000;
+// A longer list reaches the store through the comparison's latest state alone.
+constexpr std::size_t kKeysPerFinding = 100;
+
+std::size_t bytes_of(const Finding& finding) {
+  const CheckResult& result = *finding.result;
+  std::size_t bytes = sizeof finding + sizeof result + result.comparison.size();
+  if (result.error) bytes += result.error->message.size();
+  for (const std::string& column : result.lost_columns) bytes += sizeof column + column.size();
+  for (const DriftKey& drifted : result.drift_keys) {
+    bytes += sizeof drifted;
+    for (const KeyPart& part : drifted.key) bytes += sizeof part + part.text.size();
+  }
+  return bytes;
+}
+
+void overlay(StateChange& older, StateChange newer) {
+  if (newer.result) {
+    older.result = std::move(newer.result);
+    older.fingerprint = std::move(newer.fingerprint);
+  }
+  if (newer.ledger) older.ledger = std::move(newer.ledger);
+  if (newer.paused_until) older.paused_until = newer.paused_until;
+}
+
+}  // namespace
+
+void HistoryBuffer::add(Finding finding) {
+  if (finding.result->drift_keys.size() > kKeysPerFinding) {
+    auto keyless = std::make_shared<CheckResult>(*finding.result);
+    keyless->drift_keys = std::vector<DriftKey>();
+    finding.result = std::move(keyless);
+  }
+  bytes_ += bytes_of(finding);
+  findings_.push_back(std::move(finding));
+}
+
+void HistoryBuffer::change(const std::string& comparison, StateChange change) {
+  overlay(states_[comparison], std::move(change));
+}
+
+std::size_t HistoryBuffer::trim() {
+  std::size_t dropped = 0;
+  for (; bytes_ > max_bytes_; ++dropped) pop_oldest();
+  return dropped;
+}
+
+HistoryBatch HistoryBuffer::take() {
+  HistoryBatch batch;
+  while (!findings_.empty() && batch.findings.size() < kFindingsPerBatch) batch.findings.push_back(pop_oldest());
+  if (findings_.empty()) batch.states.swap(states_);
+  return batch;
+}
+
+void HistoryBuffer::put_back(HistoryBatch batch) {
+  for (Finding& finding : std::views::reverse(batch.findings)) {
+    bytes_ += bytes_of(finding);
+    findings_.push_front(std::move(finding));
+  }
+  for (auto& [comparison, newer] : std::exchange(states_, std::move(batch.states))) {
+    change(comparison, std::move(newer));
+  }
+}
+
+Finding HistoryBuffer::pop_oldest() {
+  Finding oldest = std::move(findings_.front());
+  findings_.pop_front();
+  bytes_ -= bytes_of(oldest);
+  return oldest;
+}
+
+}  // namespace driftd

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/spec.h"
+
+namespace driftd {
+
+// Tells whether a stored verdict is about the same data as a comparison of today.
+class Fingerprints {
+ public:
+  Fingerprints() = default;
+  explicit Fingerprints(const std::vector<ConnectionSpec>& connections);
+
+  // Changes with the databases, tables, key and columns, and not with passwords, schedules or tuning.
+  [[nodiscard]] std::string of(const ComparisonSpec& spec) const;
+
+ private:
+  std::map<std::string, std::string> destinations_;
+};
+
+}  // namespace driftd

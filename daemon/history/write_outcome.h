@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace driftd {
+
+enum class WriteOutcome : std::uint8_t {
+  ok,       // Counts results stored.
+  error,    // Counts failed attempts, which are tried again.
+  dropped,  // Counts results lost because the buffer was full.
+};
+
+}  // namespace driftd
