@@ -1,0 +1,26 @@
+#include "daemon/status/findings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+namespace driftd {
+
+std::string findings_of(const CheckResult& result) {
+  std::vector<std::string> parts;
+  for (const DriftKind kind : kDriftKinds) {
+    if (result.drift[kind] > 0) parts.push_back(fmt::format("{} {}", result.drift[kind], name_of(kind)));
+  }
+  if (result.rows_pending > 0) parts.push_back(fmt::format("{} pending", result.rows_pending));
+  if (result.lagging && result.replication_lag) {
+    parts.push_back(fmt::format("{:.0f} s behind", seconds_of(*result.replication_lag)));
+  }
+  if (!result.lost_columns.empty()) {
+    parts.push_back(fmt::format("lost columns ({})", fmt::join(result.lost_columns, ", ")));
+  }
+  if (result.error) parts.push_back(result.error->message);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+}  // namespace driftd

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "config/config.h"
+#include "core/clock.h"
+#include "core/result.h"
+
+namespace driftd {
+
+struct WebhookOptions {
+  std::size_t max_queued = 2000;  // Past it, the oldest messages are dropped.
+  int attempts = 5;
+  Duration first_retry_delay = std::chrono::seconds(1);  // Doubles with each attempt.
+  Duration timeout = std::chrono::seconds(10);           // For one whole attempt.
+  std::function<void(const std::string&)> on_warning;    // Optional, from any thread. The text never holds the URL.
+};
+
+// Posts a message when a comparison's verdict changes, from a thread of its own. Safe to use from any thread.
+class Webhook {
+ public:
+  // With no configuration it sends nothing, but follows the verdicts in case a reload brings one.
+  Webhook(std::optional<WebhookConfig> config, WebhookOptions options);
+  // Abandons what is unsent, at once: flush() first.
+  ~Webhook();
+  Webhook(const Webhook&) = delete;
+  Webhook& operator=(const Webhook&) = delete;
+
+  void reconfigure(std::optional<WebhookConfig> config);
+
+  // Give it every result. It does not wait.
+  void observe(const CheckResult& result);
+  // Takes a result from the history as announced already, unless one was observed since.
+  void restore(const CheckResult& result);
+  // For a comparison that a reload removed.
+  void forget(const std::string& comparison);
+
+  // Waits until every message is delivered or given up. Returns false when time ran out.
+  bool flush(Duration patience);
+
+ private:
+  class Courier;
+  std::unique_ptr<Courier> courier_;
+};
+
+}  // namespace driftd
