@@ -2,7 +2,6 @@
 name: driftd
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Build
   - gxx_linux-64=14.4.0

@@ -170,6 +170,10 @@ std::vector<ComparisonConfig> read_comparisons(const Value& list, const std::opt
   if (!list.is(Node::Kind::list) || list.node().entries.empty()) {
     list.fail("expected a list of one or more comparisons, each starting with \"- \"");
   }
+  if (defaults && defaults->node().expanded_size * list.node().entries.size() > max_expanded_size) {
+    defaults->fail(
+        fmt::format("written out in each comparison, these pass the limit of {} MiB", max_expanded_size / mebibyte));
+  }
   std::vector<ComparisonConfig> comparisons;
   std::map<std::string, int> lines;
   for (const Value& item : list.items()) {

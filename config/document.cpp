@@ -22,9 +22,8 @@
 namespace driftd::config {
 namespace {
 
-constexpr std::size_t mebibyte = 1 << 20;
 constexpr std::size_t max_file_size = 2 * mebibyte;
-constexpr std::size_t max_expanded_size = 16 * mebibyte;
+constexpr std::size_t max_keys = 1000;
 constexpr std::size_t max_depth = 32;
 constexpr std::string_view merge_key = "<<";
 
@@ -121,7 +120,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void close() {
     Unfinished done = std::move(open_.back());
     open_.pop_back();
-    if (done.node.kind == Node::Kind::mapping) done.node.entries = merged(done.node.entries);
+    if (done.node.kind == Node::Kind::mapping) {
+      done.node.entries = merged(done.node.entries);
+      if (done.node.entries.size() > max_keys) {
+        fail_at(file_, done.line, fmt::format("a mapping has more keys than the limit of {}", max_keys));
+      }
+    }
     finish(std::move(done.node), done.line, done.anchor);
   }
 

@@ -10,6 +10,9 @@
 
 namespace driftd::config {
 
+inline constexpr std::size_t mebibyte = 1 << 20;
+inline constexpr std::size_t max_expanded_size = 16 * mebibyte;
+
 struct Node;
 
 struct Entry {

@@ -2,7 +2,6 @@
 name: driftd-lint
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-22=22.1.0  # The built-in headers that clang-tidy needs.
   - clang-format=22.1.0

@@ -2,7 +2,6 @@
 name: driftd-test
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - docker-compose=5.5.1
   - duckdb-cli=1.5.1

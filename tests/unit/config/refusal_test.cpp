@@ -160,6 +160,15 @@ TEST(Refusal, StopsAtTheStatedLimits) {
   }
   EXPECT_THAT(refusal_of(wide), HasSubstr("limit of 16 MiB"));
   EXPECT_THAT(refusal_of(deep), HasSubstr("limit of 32"));
+
+  std::string keys;
+  std::string comparisons = "defaults: {source_table: " + std::string(20'000, 'a') + "}\ncomparisons:\n";
+  for (int i = 0; i < 1001; ++i) {
+    keys += fmt::format("k{}: 1\n", i);
+    comparisons += fmt::format("  - name: t{}\n", i);
+  }
+  EXPECT_THAT(refusal_of(keys), HasSubstr("limit of 1000"));
+  EXPECT_THAT(refusal_of(two_connections + comparisons), HasSubstr("limit of 16 MiB"));
 }
 
 }  // namespace
