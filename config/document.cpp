@@ -199,6 +199,7 @@ std::string describe(const YAML::Exception& error, std::string_view text) {
   const auto index = static_cast<std::size_t>(error.mark.line);
   const std::string_view line = index < lines.size() ? lines[index] : "";
   if (line.starts_with('\t')) return message + "; indent with spaces, not tabs";
+  if (text.find("\u00A0") != std::string_view::npos) return message + "; replace the file's no-break spaces";
   if (line.find("${") != std::string_view::npos) return message + "; quote ${...} inside braces or brackets";
   if (line.find(" *") != std::string_view::npos) return message + "; quote a value that starts with \"*\"";
   return message;

@@ -102,6 +102,7 @@ TEST(Refusal, NamesTheFaultAtTheTop) {
                       {"log: {level: warning}", R"(did you mean "warn"?)"},
                       {"x-a: {<<: 1}", "can merge only mappings"},
                       {"x-a: &a [*a]", "contains it"},
+                      {"workers:\u00A02, log: {}: a", "no-break spaces"},
                       {"x-a: caf\xE9", "UTF-8"},
                       {R"(x-a: "a\0b")", "NUL"},
                       {"--- {workers: 2}", "a second YAML document"},
