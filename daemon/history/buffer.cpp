@@ -14,7 +14,7 @@ std::size_t bytes_of(const Finding& finding) {
   const CheckResult& result = *finding.result;
   std::size_t bytes = sizeof finding + sizeof result + result.comparison.size();
   if (result.error) bytes += result.error->message.size();
-  for (const std::string& column : result.lost_columns) bytes += sizeof column + column.size();
+  for (const std::string& column : result.lost_columns) bytes += sizeof(std::string) + column.size();
   for (const DriftKey& drifted : result.drift_keys) {
     bytes += sizeof drifted;
     for (const KeyPart& part : drifted.key) bytes += sizeof part + part.text.size();

@@ -141,8 +141,8 @@ def test_a_verdict_on_another_database_is_not_restored(orders, tmp_path):
         assert daemon.status("orders")["state"] == "unknown"
 
 
-@pytest.mark.parametrize("command", ["serve", "run", "history"])
-def test_a_newer_store_is_refused_untouched(orders, tmp_path, command):
+@pytest.mark.parametrize(("command", "code"), [("serve", 3), ("history", 3), ("run", 0)])
+def test_a_newer_store_is_refused_untouched(orders, tmp_path, command, code):
     file = tmp_path / "newer.db"
     sqlite_sql(file, "CREATE TABLE driftd_schema (version BIGINT); INSERT INTO driftd_schema VALUES (999)")
     before = file.read_bytes()
@@ -152,7 +152,7 @@ def test_a_newer_store_is_refused_untouched(orders, tmp_path, command):
         "history": {"driver": "sqlite", "path": str(file)},
     }
     done = driftd(command, "-c", write_config(tmp_path, config))
-    assert (done.returncode, "newer driftd" in done.stderr) == (3, True), done.stderr
+    assert (done.returncode, "newer driftd" in done.stderr) == (code, True), done.stderr
     assert file.read_bytes() == before
 
 

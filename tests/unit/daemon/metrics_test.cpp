@@ -119,7 +119,7 @@ TEST_F(Scrape, TheTextfileIsReplacedWholeAndLeavesNoDraft) {
 
   EXPECT_EQ(std::string(std::istreambuf_iterator(reader_of_old), {}), "old");
   std::ifstream reader(file);
-  const std::string text(std::istreambuf_iterator(reader), {});
+  const std::string text(std::istreambuf_iterator<char>(reader), {});
   EXPECT_THAT(text, has_line(R"(driftd_comparison_state{comparison="orders",state="in_sync"} 1)"));
   EXPECT_THAT(text, Not(HasSubstr("process_")));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
