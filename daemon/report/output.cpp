@@ -16,7 +16,7 @@
 namespace driftd {
 
 void guard_standard_streams() {
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) == -1) open("/dev/null", O_RDONLY);  // Takes the lowest free number; writes still fail.
   }

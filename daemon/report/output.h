@@ -4,7 +4,8 @@
 
 namespace driftd {
 
-// Call first. A closed pipe becomes a failed write, and no socket or file can take the place of a closed stream.
+// Call first. A closed pipe or a limit on file size then fails the write instead of ending the process, and no socket
+// or file can take the place of a closed stream.
 void guard_standard_streams();
 
 // Writes to standard output and flushes. Throws Error.

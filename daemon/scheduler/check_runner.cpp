@@ -39,6 +39,7 @@ struct CheckRunner::Active {
     }
     if (resume_at) return;
     outcome.result = check->result();
+    outcome.scanned = check->scanned();
     outcome.next_look = check->next_look();
     outcome.has_indexed_watermark = check->has_indexed_watermark();
     check.reset();

@@ -23,6 +23,7 @@ struct Route {
 struct Outcome {
   CheckResult result;
   bool cancelled = false;  // By CheckRunner::cancel. A timeout is an ordinary failure.
+  bool scanned = false;
   std::optional<Instant> next_look;
   bool has_indexed_watermark = false;
   std::optional<std::string> saved_ledger;  // Set when the job has `on_checkpoint`.

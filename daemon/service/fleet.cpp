@@ -182,7 +182,7 @@ void Fleet::conclude(Member& member, Request request, Outcome outcome) {
     log_about(name, LogLevel::warn, "check failed; retrying",
               {{"delay_seconds", fmt::to_string(seconds_of(*delay))}, {"error", json_string(error->message)}});
   } else {
-    publish(audience_, member.config.spec, request, std::move(outcome.result), std::move(outcome.saved_ledger));
+    publish(audience_, member.config.spec, request, std::move(outcome));
     return;
   }
   audience_.history.save_checkpoint(name, std::move(*outcome.saved_ledger));

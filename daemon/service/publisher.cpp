@@ -39,17 +39,16 @@ void log_state_change(State before, const CheckResult& result) {
 
 }  // namespace
 
-void publish(const Audience& audience, const ComparisonSpec& spec, Request request, CheckResult result,
-             std::optional<std::string> ledger) {
+void publish(const Audience& audience, const ComparisonSpec& spec, Request request, Outcome outcome) {
   const auto before = audience.board.find(spec.name)->result;
-  const auto after = std::make_shared<const CheckResult>(std::move(result));
-  if (request == Request::follow_up && same_verdict(*before, *after)) {
-    audience.history.record_look(spec, after, std::move(ledger));
+  const auto after = std::make_shared<const CheckResult>(std::move(outcome.result));
+  if (request == Request::follow_up && !outcome.scanned && same_verdict(*before, *after)) {
+    audience.history.record_look(spec, after, std::move(outcome.saved_ledger));
     audience.board.publish_look(after);
   } else {
     log_run(*after);
     if (before->state != after->state) log_state_change(before->state, *after);
-    audience.history.record_run(spec, after, std::move(ledger));
+    audience.history.record_run(spec, after, std::move(outcome.saved_ledger));
     audience.board.publish_run(after);
   }
   audience.webhook.observe(*after);
