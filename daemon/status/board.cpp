@@ -17,11 +17,11 @@ void StatusBoard::remove(const std::string& name) {
   comparisons_.erase(name);
 }
 
-void StatusBoard::publish_run(std::shared_ptr<const CheckResult> result) {
+void StatusBoard::publish_run(std::shared_ptr<const CheckResult> result, bool scanned) {
   change(result->comparison, [&](ComparisonStatus& status) {
     ++status.totals.runs[{result->mode, result->state}];
     status.totals.duration += result->duration;
-    status.totals.rows_checked += result->rows_checked;
+    if (scanned) status.totals.rows_checked += result->rows_checked;
     status.result = std::move(result);
   });
 }

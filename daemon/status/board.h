@@ -50,8 +50,8 @@ class StatusBoard {
   void add(const std::string& name, std::optional<Duration> stale_after);
   void remove(const std::string& name);
 
-  // Shows the result and counts it as a run.
-  void publish_run(std::shared_ptr<const CheckResult> result);
+  // Shows the result and counts it as a run. Unless it `scanned`, its `rows_checked` repeat an earlier run's.
+  void publish_run(std::shared_ptr<const CheckResult> result, bool scanned = true);
   // Shows the result of a follow-up look.
   void publish_look(std::shared_ptr<const CheckResult> result);
   // Shows a result from the history, unless there is one already. Returns whether it did.

@@ -61,6 +61,13 @@ TEST_F(Scrape, CountsRunsButNeitherLooksNorRestoredResults) {
   EXPECT_THAT(metrics.render(), has_line(R"(driftd_run_duration_seconds_count{comparison="orders"} 1)"));
 }
 
+TEST_F(Scrape, CountsRowsOnlyWhenTheyWereScanned) {
+  const auto result = shared({.comparison = "orders", .state = State::in_sync, .rows_checked = 5});
+  board.publish_run(result);
+  board.publish_run(result, false);
+  EXPECT_THAT(metrics.render(), has_line(R"(driftd_rows_checked_total{comparison="orders"} 5)"));
+}
+
 TEST_F(Scrape, NeitherALateRestoreNorAReloadReplacesAResult) {
   board.publish_run(shared(missing({1}, 2)));
   EXPECT_FALSE(board.restore(in_sync(1)));
