@@ -124,8 +124,8 @@ class CommandLine {
 
   void add_format(CLI::App& command) {
     command.add_option("--format", format_, "The output's format")
-        ->check(CLI::IsMember({"text", "json"}))
-        ->type_name("")
+        ->check(CLI::IsMember({"text", "json"}).description(""))
+        ->type_name("text|json")
         ->capture_default_str();
   }
 

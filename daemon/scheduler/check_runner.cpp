@@ -23,7 +23,7 @@ Lane exit_lane() { return {.name = "", .width = 2}; }
 }  // namespace
 
 struct CheckRunner::Active {
-  Active(EventLoop& loop, Job new_job) : job(std::move(new_job)), wait(loop), deadline(loop) {}
+  Active(EventLoop& loop, RunnerJob new_job) : job(std::move(new_job)), wait(loop), deadline(loop) {}
 
   // Runs on a worker.
   void step(const Clock& clock) {
@@ -45,7 +45,7 @@ struct CheckRunner::Active {
     check.reset();
   }
 
-  Job job;
+  RunnerJob job;
   std::stop_source stop_source;
 
   // The loop's own.
@@ -72,7 +72,7 @@ void CheckRunner::set_workers(std::size_t workers) {
   dispatch();
 }
 
-JobId CheckRunner::start(Job job) {
+JobId CheckRunner::start(RunnerJob job) {
   const JobId id = next_id_++;
   active_.emplace(id, std::make_unique<Active>(loop_, std::move(job)));
   enqueue(id);

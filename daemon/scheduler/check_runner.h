@@ -29,7 +29,7 @@ struct Outcome {
   std::optional<std::string> saved_ledger;  // Set when the job has `on_checkpoint`.
 };
 
-struct Job {
+struct RunnerJob {
   ComparisonSpec spec;
   Route route;
   std::shared_ptr<Ledger> ledger;
@@ -52,7 +52,7 @@ class CheckRunner {
   void set_workers(std::size_t workers);
 
   // `on_finish` is called exactly once, and never from within start() or cancel().
-  JobId start(Job job);
+  JobId start(RunnerJob job);
   void cancel(JobId id);
   void cancel_all();
 

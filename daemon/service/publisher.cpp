@@ -49,7 +49,7 @@ void publish(const Audience& audience, const ComparisonSpec& spec, Request reque
     log_run(*after);
     if (before->state != after->state) log_state_change(before->state, *after);
     audience.history.record_run(spec, after, std::move(outcome.saved_ledger));
-    audience.board.publish_run(after);
+    audience.board.publish_run(after, outcome.scanned);
   }
   audience.webhook.observe(*after);
 }
