@@ -51,6 +51,7 @@ struct CheckOptions {
   std::function<void(const Progress&)> on_progress;  // Optional. Called from any thread.
   Duration chunk_duration = std::chrono::milliseconds(500);
   std::size_t max_suspects = 20000;  // Keys tracked one by one, unless `max_drift_keys` is higher.
+  bool concurrent = true;            // Read both sides at once.
 };
 
 // One check of one comparison, done in steps so that waiting holds no thread and no connection.
@@ -68,8 +69,10 @@ class Check {
   // once more without waiting.
   [[nodiscard]] std::optional<Instant> advance();
 
-  // These three are for a finished check.
+  // The rest are for a finished check.
   [[nodiscard]] const CheckResult& result() const;
+  // False when it only looked at the suspects. The result then repeats the figures of the last scan.
+  [[nodiscard]] bool scanned() const;
   // When a Request::follow_up would bring the suspects nearer to a verdict. Only for unattended checks.
   [[nodiscard]] std::optional<Instant> next_look() const;
   // Whether the watermark has an index that makes incremental runs cheap. False when the check failed to plan.

@@ -38,6 +38,12 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+// The database gave way to its own work, such as recovery or a table rewrite. The check starts again by itself.
+class Conflict : public Error {
+ public:
+  explicit Conflict(const std::string& message) : Error(ErrorKind::locked, message) {}
+};
+
 inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorKind::cancelled, "cancelled");
 }

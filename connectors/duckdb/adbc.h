@@ -1,0 +1,42 @@
+#pragma once
+
+#include <arrow-adbc/adbc.h>
+
+#include <map>
+#include <string>
+
+#include "connectors/sql/transport.h"
+
+// DuckDB through its ADBC driver. Calls throw Error.
+namespace driftd::duckdb {
+
+class Database {
+ public:
+  explicit Database(const std::map<std::string, std::string>& options);
+  ~Database();
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+
+ private:
+  friend class Connection;
+  AdbcDatabase handle_{};
+};
+
+// Use from one thread at a time, except for cancel.
+class Connection {
+ public:
+  explicit Connection(Database& database);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  // Streams the result, if there is a sink.
+  void run(const std::string& sql, const ValueSink& sink = nullptr);
+  // Does nothing while no query runs.
+  void cancel();
+
+ private:
+  AdbcConnection handle_{};
+};
+
+}  // namespace driftd::duckdb

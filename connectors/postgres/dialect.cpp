@@ -1,0 +1,190 @@
+#include "connectors/postgres/dialect.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "core/values/text.h"
+
+namespace driftd::postgres {
+namespace {
+
+constexpr int kHasInputValidation = 160000;
+constexpr int kHasByteaHash = 180000;
+
+std::string bigint(std::uint64_t bits) { return fmt::format("'{}'::int8", static_cast<std::int64_t>(bits)); }
+
+// A double outside this range would not convert. It stays as it is, so that it equals no 32-bit float.
+std::string in_float32_range(const std::string& value) {
+  return fmt::format("abs({}) BETWEEN 1e-37 AND 3.4e38", value);
+}
+
+// A timestamp in UTC without its zone, cut to the rule's precision.
+std::string plain_timestamp(const PlannedColumn& planned) {
+  const auto& [column, rule] = planned;
+  std::string value = column.expression;
+  if (column.zoned || column.kind == Kind::date) value += "::timestamp";
+  if (column.fraction_digits.value_or(0) <= rule.fraction_digits) return value;
+  return fmt::format("date_bin('{} microseconds', {}, '2000-01-01')",
+                     "1" + std::string(static_cast<std::size_t>(6 - rule.fraction_digits), '0'), value);
+}
+
+std::string time_text(const PlannedColumn& planned) {
+  const auto& [column, rule] = planned;
+  const std::string time =
+      column.zoned ? fmt::format("({} AT TIME ZONE 'UTC')::time", column.expression) : column.expression;
+  if (column.fraction_digits.value_or(0) <= rule.fraction_digits) return time + "::text";
+  if (rule.fraction_digits == 0) return fmt::format("left({}::text, 8)", time);
+  return fmt::format("regexp_replace(left({}::text, {}), '[.]0*$|([.][0-9]*[1-9])0*$', E'\\\\1')", time,
+                     9 + rule.fraction_digits);
+}
+
+class PostgresDialect final : public Dialect, public HashDialect {
+ public:
+  PostgresDialect(int version, bool utf8) : version_(version), utf8_(utf8) {}
+
+  [[nodiscard]] std::optional<std::string> text_literal(std::string_view text) const override {
+    return is_plain_text(text) && (utf8_ || is_ascii(text)) ? std::optional(literal(text)) : std::nullopt;
+  }
+  [[nodiscard]] std::string bytes_literal(std::string_view hex) const override {
+    return fmt::format("E'\\\\x{}'::bytea", hex);
+  }
+  [[nodiscard]] std::string typed(const std::string& text, const std::string& type) const override {
+    return text + "::" + type;
+  }
+  [[nodiscard]] std::string binary_collated(const std::string& text) const override { return text + " COLLATE \"C\""; }
+  [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
+    return fmt::format("ctid >= '({},0)'::tid{}", slice.from,
+                       slice.to ? fmt::format(" AND ctid < '({},0)'::tid", *slice.to) : "");
+  }
+  [[nodiscard]] const HashDialect* hashes() const override { return this; }
+
+  [[nodiscard]] std::string native_term(const PlannedColumn& planned, const ColumnSeeds& seeds) const override {
+    return fmt::format("coalesce({}, {})", value_hash(planned, seeds), bigint(seeds.null));
+  }
+  [[nodiscard]] std::string native_xor(std::span<const std::string> terms) const override {
+    return fmt::format("({})", fmt::join(terms, " # "));
+  }
+  [[nodiscard]] std::string native_mix(std::int32_t salt, const std::string& terms) const override {
+    return fmt::format("hashint4extended({}, {})", salt, terms);
+  }
+
+  [[nodiscard]] std::string text_of(const PlannedColumn& planned) const override {
+    return binary_collated(fmt::format("({})", spelt(planned)));
+  }
+  [[nodiscard]] std::string digest(HashScheme scheme, const std::string& text) const override {
+    const std::string bytes = fmt::format("convert_to({}, 'UTF8')", text);
+    const std::string hex = scheme == HashScheme::md5 ? fmt::format("md5({})", utf8_ ? text : bytes)
+                                                      : fmt::format("encode(sha256({}), 'hex')", bytes);
+    return fmt::format("('x' || left({}, 15))::bit(60)::int8", hex);
+  }
+
+  [[nodiscard]] std::string computed_once(const std::string& select) const override { return select + " OFFSET 0"; }
+  [[nodiscard]] std::string among(const std::string& integer, std::span<const std::int64_t> list) const override {
+    return fmt::format("({} = ANY ('{{{}}}'::int8[]))", integer, fmt::join(list, ","));
+  }
+
+ private:
+  [[nodiscard]] std::string bytes_hash(const std::string& bytes, const std::string& nullable,
+                                       std::uint64_t seed) const {
+    if (version_ >= kHasByteaHash) return fmt::format("hashbyteaextended({}, {})", bytes, bigint(seed));
+    // The hash of an array of one element is that element's plus 31.
+    return fmt::format("CASE WHEN {} IS NOT NULL THEN hash_array_extended(ARRAY[{}], {}) - 31 END", nullable, bytes,
+                       bigint(seed));
+  }
+
+  // PostgreSQL's own hashes of bigint and timestamp fold them to 32 bits, and that of numeric ignores the sign.
+  [[nodiscard]] std::string value_hash(const PlannedColumn& planned, const ColumnSeeds& seeds) const {
+    const auto& [column, rule] = planned;
+    const std::string& value = column.expression;
+    switch (rule.hashed_as) {
+      case Form::integer:
+        return native_mix(seeds.salt, value + "::int8");
+      case Form::decimal: {
+        std::string sign = fmt::format("numeric_cmp({}::numeric, 0)", value);
+        if (column.kind == Kind::decimal && !column.bounded)
+          sign = fmt::format("CASE WHEN {} = 'Infinity' THEN 2 ELSE {} END", value, sign);
+        return fmt::format("hashint4extended({}, hash_numeric_extended({}::numeric, {}))", sign, value,
+                           bigint(seeds.seed));
+      }
+      case Form::float32:
+      case Form::float64: {
+        const std::string narrowed =
+            fmt::format("CASE WHEN {1} THEN {0}::float4::float8 ELSE {0} END", value, in_float32_range(value));
+        return fmt::format("hashfloat8extended({}, {})", narrows(planned) ? narrowed : value + "::float8",
+                           bigint(seeds.seed));
+      }
+      case Form::uuid:
+        return fmt::format("uuid_hash_extended({}, {})", value, bigint(seeds.seed));
+      case Form::bytes:
+        return bytes_hash(bytes_of(column), value, seeds.seed);
+      case Form::date:
+        return bytes_hash(fmt::format("date_send({})", value), value, seeds.seed);
+      case Form::timestamp: {
+        const bool as_stored = column.zoned && column.fraction_digits.value_or(0) <= rule.fraction_digits;
+        return bytes_hash(as_stored ? fmt::format("timestamptz_send({})", value)
+                                    : fmt::format("timestamp_send({})", plain_timestamp(planned)),
+                          value, seeds.seed);
+      }
+      default:
+        if (!utf8_) return bytes_hash(fmt::format("convert_to({}, 'UTF8')", spelt(planned)), value, seeds.seed);
+        return fmt::format("hashtextextended({}, {})", text_of(planned), bigint(seeds.seed));
+    }
+  }
+
+  static bool narrows(const PlannedColumn& planned) {
+    return planned.rule.form == Form::float32 && planned.column.kind == Kind::float64;
+  }
+
+  static std::string bytes_of(const Column& column) {
+    return column.kind == Kind::bytes ? column.expression
+                                      : fmt::format("convert_to({}::text, 'UTF8')", column.expression);
+  }
+
+  [[nodiscard]] std::string spelt(const PlannedColumn& planned) const {
+    const auto& [column, rule] = planned;
+    const std::string& value = column.expression;
+    if (column.array) return value;
+    if (column.kind == Kind::bytes || rule.form == Form::bytes)
+      return fmt::format("encode({}, 'hex')", bytes_of(column));
+    switch (column.kind) {
+      case Kind::decimal:
+        return fmt::format("trim_scale({})::text", value);
+      case Kind::float32:
+      case Kind::float64:
+        return fmt::format(
+            "CASE WHEN {0} = 0 THEN '0' {1}ELSE {0}::text END", value,
+            narrows(planned) ? fmt::format("WHEN {} THEN {}::float4::text ", in_float32_range(value), value) : "");
+      case Kind::date:
+      case Kind::timestamp:
+        return (rule.form == Form::date ? value : plain_timestamp(planned)) + "::text";
+      case Kind::time:
+        return time_text(planned);
+      default:
+        break;
+    }
+    std::string text = rule.padded && !column.padded ? fmt::format("rtrim({}::text, ' ')", value) : value + "::text";
+    if (rule.form == Form::uuid && !rule.array) return fmt::format("lower({})", binary_collated(text));
+    if (rule.form == Form::json && !rule.array && !rule.hashed_raw && !column.normalised &&
+        version_ >= kHasInputValidation) {
+      return fmt::format("CASE WHEN pg_input_is_valid({0}, 'jsonb') THEN {0}::jsonb::text ELSE {0} END", text);
+    }
+    return text;
+  }
+
+  int version_;
+  bool utf8_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Dialect> make_dialect(int version, bool utf8) {
+  return std::make_shared<PostgresDialect>(version, utf8);
+}
+
+std::string literal(std::string_view text) {
+  return "E" + boost::algorithm::replace_all_copy(quoted_with('\'', text), "\\", "\\\\");
+}
+
+}  // namespace driftd::postgres

@@ -1,0 +1,202 @@
+#include "connectors/postgres/engine.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
+#include "connectors/postgres/columns.h"
+#include "connectors/postgres/dialect.h"
+#include "connectors/postgres/transport.h"
+
+namespace driftd::postgres {
+namespace {
+
+constexpr int kHasPageRangeScans = 140000;
+constexpr double kFirstSliceBytes = 16 << 20;
+
+// The heaps that hold a relation's rows: itself, or its partitions.
+std::string heaps_of(std::string_view relation) {
+  return fmt::format(
+      "FROM pg_class h WHERE h.oid = ANY (ARRAY(SELECT relid::oid FROM pg_partition_tree({0})) || {0}) AND h.relkind "
+      "<> 'p'",
+      relation);
+}
+
+constexpr std::string_view kGeneration = "hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), 0)";
+
+enum Fact : std::uint8_t {  // NOLINT(*-use-enum-class): positions in a row.
+  kOid,
+  kSchema,
+  kName,
+  kCluster,
+  kDatabase,
+  kServer,
+  kVersion,
+  kEncoding,
+  kInRecovery,
+  kSubscribed,
+  kNow,
+  kInherited,
+  kMayReadSystemColumns,
+  kIndexes,
+  kAllHeaps,
+  kPages,
+  kBytes,
+  kRows,
+  kFiles,
+};
+
+std::string facts_query(const std::string& relation) {
+  return fmt::format(
+      "SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, "
+      "(pg_control_system()).system_identifier, current_database(), "
+      "pg_postmaster_start_time() || current_setting('port'), current_setting('server_version_num'), "
+      "getdatabaseencoding(), pg_is_in_recovery(), EXISTS (SELECT FROM pg_subscription_rel), clock_timestamp(), "
+      "c.relhassubclass AND c.relkind <> 'p', has_table_privilege(c.oid, 'SELECT'), "
+      "(SELECT string_agg(concat_ws(' ', indisprimary, indisunique, (SELECT relam FROM pg_class WHERE oid = "
+      "indexrelid), "
+      "array_to_string(indkey[0:indnkeyatts - 1], ' ')), ',') "
+      "FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL), s.* "
+      "FROM pg_class c, LATERAL (SELECT bool_and(h.relam = 2), "
+      "max(pg_relation_size(h.oid)) / current_setting('block_size')::int, "
+      "sum(pg_relation_size(h.oid) + coalesce(pg_relation_size(h.reltoastrelid), 0)), "
+      "sum(pg_relation_size(h.oid) / current_setting('block_size')::int * "
+      "CASE WHEN h.reltuples > 0 AND h.relpages > 0 THEN h.reltuples / h.relpages ELSE 80 END)::int8, {} {}) s "
+      "WHERE c.oid = to_regclass({}) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')",
+      kGeneration, heaps_of("c.oid"), literal(relation));
+}
+
+// The name of the one table that matches when case is ignored.
+std::optional<std::string> find_ignoring_case(Endpoint& endpoint, const std::vector<std::string>& parts,
+                                              const std::stop_token& stop) {
+  const std::string in_schema = parts.size() > 1 ? fmt::format("lower(n.nspname::text COLLATE \"default\") = lower({})",
+                                                               literal(parts[parts.size() - 2]))
+                                                 : "pg_table_is_visible(c.oid)";
+  const TextRows found = endpoint.fetch(
+      fmt::format(
+          "SELECT format('%I.%I', n.nspname, c.relname) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
+          "WHERE lower(c.relname::text COLLATE \"default\") = lower({}) AND {} AND c.relkind IN ('r', 'p', 'v', 'm', "
+          "'f') ORDER BY 1",
+          literal(parts.back()), in_schema),
+      stop);
+  if (found.size() > 1) {
+    throw Error(ErrorKind::schema,
+                fmt::format("connection '{}': the table name '{}' is ambiguous: it could mean {} or {}",
+                            endpoint.spec().name, parts.back(), found[0][0], found[1][0]));
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0][0]);
+}
+
+std::vector<std::string> split(const std::string& text, const char* separator) {
+  std::vector<std::string> parts;
+  if (!text.empty()) boost::algorithm::split(parts, text, boost::algorithm::is_any_of(separator));
+  return parts;
+}
+
+// `index` is: primary, unique, access method, then the columns' numbers, with zero for an expression.
+void add_index(const std::vector<std::string>& index, bool covers_all_rows, std::vector<Attribute>& attributes,
+               TableInfo& info) {
+  const bool btree = index[2] == "403";
+  const bool brin = index[2] == "3580";
+  std::vector<std::string> names;
+  bool never_null = true;
+  for (const std::string& number : std::span(index).subspan(3)) {
+    const auto attribute = std::ranges::find(attributes, number, &Attribute::number);
+    if (attribute == attributes.end()) return;
+    Column& column = attribute->column;
+    const bool as_stored = column.expression == quoted_name(column.name);
+    if (as_stored && names.empty() && (btree || (brin && column.kind == Kind::timestamp))) column.indexed = true;
+    never_null = never_null && attribute->not_null;
+    names.push_back(column.name);
+  }
+  if (index[0] == "t") info.primary_key = names;
+  if (index[1] == "t" && btree && never_null && covers_all_rows) info.unique_keys.push_back(names);
+}
+
+void add_storage(const std::vector<std::string>& facts, Table& table) {
+  if (facts[kAllHeaps] != "t" || facts[kInherited] == "t") return;
+  table.info.estimated_rows = std::stoull(facts[kRows]);
+  if (facts[kMayReadSystemColumns] != "t") return;
+  table.version = "xmin";
+  if (std::stoi(facts[kVersion]) < kHasPageRangeScans) return;
+  const auto pages = std::stoll(facts[kPages]);
+  const double share = std::min(1.0, kFirstSliceBytes / std::max(std::stod(facts[kBytes]), 1.0));
+  table.info.extent = {pages, 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share), facts[kFiles]};
+  table.generation_query = fmt::format("SELECT {} {}", kGeneration, heaps_of(fmt::format("'{}'::oid", table.oid)));
+}
+
+class PostgresEngine final : public Engine {
+ public:
+  explicit PostgresEngine(ConnectionSpec spec) : spec_(std::move(spec)) {}
+
+  std::unique_ptr<Transport> connect(const std::stop_token& stop) override { return open_transport(spec_, stop); }
+
+  std::shared_ptr<const SqlTable> describe(Endpoint& endpoint, const std::string& name,
+                                           const std::stop_token& stop) override {
+    for (const auto& parts : readings_of(name)) {
+      TextRows facts = endpoint.fetch(facts_query(quoted_path(parts)), stop);
+      if (facts.empty()) {
+        if (const auto found = find_ignoring_case(endpoint, parts, stop))
+          facts = endpoint.fetch(facts_query(*found), stop);
+      }
+      if (!facts.empty()) return table_from(facts[0], endpoint, stop);
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] std::shared_ptr<const SqlTable> probe_rows(const SqlTable& table) const override {
+    auto probe = std::make_shared<SqlTable>();
+    probe->dialect = table.dialect;
+    const std::string accented = table.dialect->text_literal("é😀").value_or("''");
+    probe->relation = fmt::format(
+        "(VALUES (4294967297::int8, -12345.678901::numeric, 0.1::float8, 'longer than twelve bytes|' || chr(92) || {}, "
+        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid, decode('00ff80', 'hex'), '1999-12-31'::date, "
+        "'2024-02-29 01:02:03.456789+00'::timestamptz), "
+        "(-1, 'Infinity', 'NaN', '', NULL, '', 'infinity', '-infinity'), (0, 0, '-0', NULL, NULL, NULL, NULL, NULL)) "
+        "AS probe (int8, numeric, float8, text, uuid, bytea, date, timestamptz)",
+        accented);
+    for (const char* type : {"int8", "numeric", "float8", "text", "uuid", "bytea", "date", "timestamptz"}) {
+      probe->info.columns.push_back(column_of(type, type));
+    }
+    return probe;
+  }
+
+ private:
+  std::shared_ptr<const SqlTable> table_from(const std::vector<std::string>& facts, Endpoint& endpoint,
+                                             const std::stop_token& stop) const {
+    const Moment server_now = to_moment(Text{facts[kNow]}).value();
+    auto table = std::make_shared<Table>();
+    table->oid = facts[kOid];
+    table->schema = facts[kSchema];
+    table->name = facts[kName];
+    table->in_recovery = facts[kInRecovery] == "t";
+    table->is_subscribed = facts[kSubscribed] == "t";
+    table->dialect = make_dialect(std::stoi(facts[kVersion]), facts[kEncoding] == "UTF8");
+    table->relation = quoted_path(std::array{table->schema, table->name});
+    table->server = facts[kServer];
+    TableInfo& info = table->info;
+    info.name = table->schema + "." + table->name;
+    info.location = facts[kCluster] + "/" + facts[kDatabase];
+    info.identity = fmt::format("{}/{}/{}", info.location, table->server, table->oid);
+    info.parallelism = spec_.max_connections;
+    info.is_server = true;
+    info.clock_offset =
+        Instant(std::chrono::seconds(server_now.seconds) + Duration(server_now.nanos / 1000)) - endpoint.clock().now();
+    add_storage(facts, *table);
+    auto attributes = describe_columns(endpoint, table->oid, stop);
+    for (const std::string& index : split(facts[kIndexes], ","))
+      add_index(split(index, " "), facts[kInherited] != "t", attributes, info);
+    for (Attribute& attribute : attributes) info.columns.push_back(std::move(attribute.column));
+    return table;
+  }
+
+  ConnectionSpec spec_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const ConnectionSpec& spec) { return std::make_unique<PostgresEngine>(spec); }
+
+}  // namespace driftd::postgres

@@ -1,0 +1,125 @@
+#include "connectors/postgres/session.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <optional>
+#include <pqxx/connection>
+#include <pqxx/except>
+
+#include "connectors/postgres/connect.h"
+#include "connectors/sql/alarm.h"
+#include "core/error.h"
+#include "core/values/text.h"
+
+namespace driftd::postgres {
+namespace {
+
+constexpr std::chrono::milliseconds kCancelWait{1500};
+
+// The first line: later ones may quote a row or the query.
+std::string headline(std::string_view message) {
+  for (const std::string_view prefix : {"Reading of table data failed: ", "ERROR: ", "FATAL: "})
+    consume(message, prefix);
+  return std::string(trimmed(message.substr(0, message.find('\n'))));
+}
+
+[[noreturn]] void rethrow_as_error(const pqxx::failure& failure, bool connected) {
+  const std::string_view state = failure.sqlstate();
+  const std::string message = headline(failure.what());
+  if (state == "40001" || state == "40P01" || message.find("conflict with recovery") != std::string::npos)
+    throw Conflict(message);
+  if (!connected || state.starts_with("08") || state.starts_with("57P") || state == "53300") {
+    throw Error(ErrorKind::connection, "the connection was lost: " + message);
+  }
+  if (state == "42501" || state.starts_with("28")) throw Error(ErrorKind::permission, message);
+  if (state == "55P03") throw Error(ErrorKind::locked, message);
+  if (state == "57014") throw Error(ErrorKind::timeout, message);
+  if (state == "42P01" || state == "42703") throw Error(ErrorKind::schema, message);
+  if (state.starts_with("22") || state.starts_with("P0")) {
+    throw Error(ErrorKind::query,
+                fmt::format("the server could not compute or convert a value (SQLSTATE {}); its log has "
+                            "the message, which may quote a row",
+                            state));
+  }
+  throw Error(ErrorKind::query, message);
+}
+
+}  // namespace
+
+struct Session::Link {
+  explicit Link(RawConnection opened)
+      : raw(opened.get()),
+        socket(fcntl(PQsocket(raw), F_DUPFD_CLOEXEC, 0)),
+        cancel(PQcancelCreate(raw), PQcancelFinish),
+        connection(pqxx::connection::seize_raw_connection(opened.release())) {}
+  ~Link() { close(socket); }
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  void cancel_query() const {
+    const auto deadline = std::chrono::steady_clock::now() + kCancelWait;
+    auto status = PQcancelStart(cancel.get()) == 1 ? PGRES_POLLING_WRITING : PGRES_POLLING_FAILED;
+    while (status == PGRES_POLLING_READING || status == PGRES_POLLING_WRITING) {
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+      pollfd wait{PQcancelSocket(cancel.get()), static_cast<short>(status == PGRES_POLLING_READING ? POLLIN : POLLOUT),
+                  0};
+      if (left.count() <= 0 || poll(&wait, 1, static_cast<int>(left.count())) == 0) return;
+      status = PQcancelPoll(cancel.get());
+    }
+  }
+
+  PGconn* raw;
+  // Our own descriptor stays open when libpq closes its own, so a pooler still knows whose query to cancel.
+  int socket;
+  std::unique_ptr<PGcancelConn, decltype(&PQcancelFinish)> cancel;
+  pqxx::connection connection;
+};
+
+Session::Session(const ConnectionSpec& spec, const std::stop_token& stop)
+    : link_(std::make_unique<Link>(connect(spec, stop))) {
+  PQsetNoticeReceiver(
+      link_->raw, [](void*, const PGresult*) {}, nullptr);
+}
+
+Session::~Session() = default;
+
+void Session::use(Duration limit, const std::stop_token& stop, const std::function<void(pqxx::connection&)>& work) {
+  if (!link_) throw Error(ErrorKind::connection, "the connection was lost");
+  throw_if_stopped(stop);
+  std::optional<Alarm> alarm(std::in_place, limit, stop, [socket = link_->socket] { shutdown(socket, SHUT_RD); });
+  std::exception_ptr failure;
+  try {
+    work(link_->connection);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const bool interrupted = alarm->rang();
+  alarm.reset();
+  const auto status = PQtransactionStatus(link_->raw);
+  if (failure && (interrupted || status == PQTRANS_ACTIVE)) link_->cancel_query();
+  if (interrupted || status != PQTRANS_IDLE) link_.reset();
+  if (!failure) return;
+  throw_if_stopped(stop);
+  if (interrupted) {
+    throw Error(ErrorKind::connection,
+                fmt::format("timeout: the server did not answer within {} s", seconds_of(limit)));
+  }
+  try {
+    std::rethrow_exception(failure);
+  } catch (const pqxx::failure& error) {
+    rethrow_as_error(error, status != PQTRANS_UNKNOWN);
+  }
+}
+
+bool Session::alive() const {
+  if (!link_) return false;
+  // A server says nothing to an idle connection, except that it is closing.
+  pollfd input{link_->socket, POLLIN, 0};
+  return poll(&input, 1, 0) == 0;
+}
+
+}  // namespace driftd::postgres

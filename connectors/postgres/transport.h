@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/sql/transport.h"
+#include "core/spec.h"
+
+namespace driftd::postgres {
+
+[[nodiscard]] std::unique_ptr<Transport> open_transport(const ConnectionSpec& spec, const std::stop_token& stop);
+
+}  // namespace driftd::postgres

@@ -1,0 +1,198 @@
+#include "connectors/sql/conditions.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/plan/pairing.h"
+#include "core/values/number.h"
+#include "core/values/text.h"
+
+namespace driftd {
+namespace {
+
+std::string any_of(const std::vector<std::string>& terms) {
+  return terms.empty() ? "false" : fmt::format("({})", fmt::join(terms, " OR "));
+}
+
+std::string live_condition(const DeleteMark& mark) {
+  const std::string& value = mark.column.expression;
+  if (mark.when == DeleteMark::When::not_null) return value + " IS NULL";
+  return fmt::format("coalesce(lower(CAST({} AS text)), '') NOT IN {}", value,
+                     mark.when == DeleteMark::When::is_true ? "('true', 't', '1')" : "('false', 'f', '0')");
+}
+
+std::string range_condition(const Dialect& dialect, const Column& column, const Selection& selection) {
+  const auto& [buckets, ids] = selection;
+  const auto first_of = [&](std::int64_t id) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(id) << buckets.bits);
+  };
+  std::vector<std::string> ranges;
+  for (std::size_t begin = 0, end = 0; begin < ids.size(); begin = ++end) {
+    while (end + 1 < ids.size() && ids[end + 1] == ids[end] + 1) ++end;
+    ranges.push_back(fmt::format("{} BETWEEN {} AND {}", column.expression, first_of(ids[begin]),
+                                 first_of(ids[end]) + static_cast<std::int64_t>(buckets.mask())));
+  }
+  if (std::ranges::binary_search(ids, 0)) {
+    ranges.push_back(column.expression + " IS NULL");
+    if (column.loose) ranges.push_back(dialect.holds_other_type(column));
+  }
+  return any_of(ranges);
+}
+
+std::string watermark_condition(const Dialect& dialect, const Column& column, const TimeRange& range) {
+  const bool spelt = column.loose || column.kind == Kind::text || column.kind == Kind::untyped;
+  const auto bound = [&](Moment moment, std::int64_t days_wider) {
+    // ISO text sorts by its local date, which is within a day of its instant.
+    if (spelt) moment = {(floor_divide(moment.seconds, kSecondsPerDay) + days_wider) * kSecondsPerDay, 0};
+    std::string text;
+    append_timestamp(moment, spelt, text);
+    if (spelt) return quoted_with('\'', text);
+    return column.zoned ? dialect.typed(quoted_with('\'', text + "+00"), "timestamptz")
+                        : dialect.typed(quoted_with('\'', text), "timestamp");
+  };
+  return fmt::format("{} BETWEEN {} AND {}", column.expression, bound(range.first, -1), bound(range.last, 2));
+}
+
+// How one key column can be matched with constants.
+class KeyMatcher {
+ public:
+  struct Constant {
+    std::string sql;     // Empty when the column cannot hold that value.
+    bool usable = true;  // Else the engine cannot be asked for it.
+  };
+
+  KeyMatcher(const Dialect& dialect, const PlannedColumn& planned) : dialect_(dialect), planned_(planned) {}
+
+  [[nodiscard]] bool applies() const {
+    constexpr std::array kSpeltAlike{Form::integer, Form::decimal, Form::text, Form::uuid, Form::date, Form::timestamp};
+    const bool binary = planned_.rule.form == Form::bytes && planned_.column.kind == Kind::bytes;
+    return uuid_in_text() ||
+           (keeps_values_apart(planned_) && (binary || std::ranges::count(kSpeltAlike, planned_.rule.form) > 0));
+  }
+
+  [[nodiscard]] std::string expression() const {
+    const std::string& value = planned_.column.expression;
+    return uuid_in_text() ? fmt::format("lower(rtrim({}))", value) : value;
+  }
+
+  [[nodiscard]] Constant constant(std::string_view cell) const {
+    const auto& [column, rule] = planned_;
+    const Constant foreign{.usable = !column.loose && !uuid_in_text()};
+    if (column.kind == Kind::integer || column.kind == Kind::boolean) {
+      return parse_integer(cell) ? Constant{std::string(cell)} : foreign;
+    }
+    if (rule.form != Form::text && cell.starts_with(kUnparsed)) return foreign;
+    if (rule.form == Form::bytes) return {dialect_.bytes_literal(cell)};
+    const bool moment = rule.form == Form::date || rule.form == Form::timestamp;
+    const bool ordinary = moment ? cell.find('-') == 4 && !cell.ends_with("BC")
+                                 : rule.form != Form::decimal || cell.find('e') == std::string_view::npos;
+    const auto literal = dialect_.text_literal(moment && column.zoned ? std::string(cell) + "+00" : std::string(cell));
+    if (!ordinary || !literal) return {.usable = false};
+    return {uuid_in_text() ? *literal : dialect_.typed(*literal, column.expression_type)};
+  }
+
+ private:
+  [[nodiscard]] bool uuid_in_text() const {
+    return planned_.rule.form == Form::uuid && !planned_.rule.array && planned_.column.kind == Kind::text;
+  }
+
+  const Dialect& dialect_;
+  const PlannedColumn& planned_;
+};
+
+// The constants of each key, for the key columns on which the engine can match all of them.
+struct KeyConstants {
+  KeyConstants(const Dialect& dialect, const SidePlan& plan, const std::vector<Key>& keys) : rows(keys.size()) {
+    std::vector<std::string_view> unread(keys.begin(), keys.end());
+    for (const PlannedColumn& planned : plan.key()) {
+      const KeyMatcher matcher(dialect, planned);
+      bool usable = matcher.applies();
+      std::vector<std::optional<std::string>> constants;
+      for (std::string_view& rest : unread) {
+        const Cell cell = unpack_cell(rest);
+        auto constant = cell && usable ? matcher.constant(*cell) : KeyMatcher::Constant{};
+        usable = usable && constant.usable;
+        constants.push_back(cell ? std::optional(std::move(constant.sql)) : std::nullopt);
+      }
+      if (!usable) continue;
+      expressions.push_back(matcher.expression());
+      indexed = indexed || (planned.column.indexed && matcher.expression() == planned.column.expression);
+      if (planned.column.loose && planned.column.kind == Kind::text)
+        strays.push_back(dialect.holds_other_type(planned.column));
+      for (std::size_t row = 0; row < rows.size(); ++row) rows[row].push_back(std::move(constants[row]));
+    }
+  }
+
+  std::vector<std::string> expressions;
+  std::vector<std::vector<std::optional<std::string>>> rows;  // Nothing for NULL.
+  std::vector<std::string> strays;                            // Conditions for values that no constant matches.
+  bool indexed = false;
+};
+
+// IN matches no NULL, so keys are grouped by which of their columns are NULL.
+std::string key_condition(const KeyConstants& constants) {
+  std::map<std::vector<bool>, std::vector<std::string>> groups;
+  for (const auto& row : constants.rows) {
+    if (std::ranges::count(row, std::string()) > 0) continue;
+    std::vector<bool> nulls;
+    std::vector<std::string_view> present;
+    for (const auto& constant : row) {
+      nulls.push_back(!constant);
+      if (constant) present.emplace_back(*constant);
+    }
+    groups[nulls].push_back(present.size() == 1 ? std::string(present[0])
+                                                : fmt::format("({})", fmt::join(present, ",")));
+  }
+  std::vector<std::string> alternatives = constants.strays;
+  for (const auto& [nulls, tuples] : groups) {
+    std::vector<std::string> terms;
+    std::vector<std::string_view> present;
+    for (std::size_t column = 0; column < nulls.size(); ++column) {
+      if (nulls[column]) {
+        terms.push_back(constants.expressions[column] + " IS NULL");
+      } else {
+        present.emplace_back(constants.expressions[column]);
+      }
+    }
+    if (!present.empty()) {
+      terms.push_back(fmt::format("({}) IN ({}{})", fmt::join(present, ", "), present.size() > 1 ? "VALUES " : "",
+                                  fmt::join(tuples, ",")));
+    }
+    alternatives.push_back(fmt::format("({})", fmt::join(terms, " AND ")));
+  }
+  return any_of(alternatives);
+}
+
+}  // namespace
+
+Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.slice || read.scope.seek_ranges) {
+  const auto& [plan, scope] = std::tie(read.plan, read.scope);
+  const Column& first = plan.columns.front().column;
+  if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
+  for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(mark));
+  if (scope.ranges && scope.seek_ranges) {
+    terms.push_back(range_condition(dialect, first, *scope.ranges));
+  } else if (scope.ranges && dialect.hashes() != nullptr) {
+    terms.push_back(dialect.hashes()->among(range_bucket(first, scope.ranges->buckets), scope.ranges->ids));
+  }
+  if (scope.watermarks)
+    terms.push_back(plan.watermark ? watermark_condition(dialect, *plan.watermark, *scope.watermarks) : "false");
+  if (scope.keys) {
+    const KeyConstants constants(dialect, plan, *scope.keys);
+    if (!constants.expressions.empty()) terms.push_back(key_condition(constants));
+    seeks = seeks || constants.indexed;
+  }
+}
+
+std::string Conditions::clause() const {
+  return terms.empty() ? "" : fmt::format(" WHERE {}", fmt::join(terms, " AND "));
+}
+
+std::string range_bucket(const Column& column, const Buckets& buckets) {
+  return fmt::format("(coalesce(CAST({} AS bigint), 0) >> {})", column.expression, buckets.bits);
+}
+
+}  // namespace driftd

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/factory.h"
+#include "connectors/sql/engine.h"
+#include "core/pacing.h"
+
+namespace driftd {
+
+// A small result, with each value as text and NULL as empty text.
+using TextRows = std::vector<std::vector<std::string>>;
+
+class Endpoint {
+ public:
+  Endpoint(ConnectionSpec spec, std::unique_ptr<Engine> engine, const Clock& clock, EndpointEvents events);
+
+  [[nodiscard]] const ConnectionSpec& spec() const { return spec_; }
+  [[nodiscard]] const Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+
+  // Waits its turn for a connection. An Error's message starts with the connection's name.
+  void run(const Query& query, const std::stop_token& stop, const ValueSink& sink);
+  [[nodiscard]] TextRows fetch(const std::string& sql, const std::stop_token& stop);
+  // Throws Error when there is no such table.
+  [[nodiscard]] std::shared_ptr<const SqlTable> describe(const std::string& table, const std::stop_token& stop);
+
+  [[nodiscard]] Instant ready_at(Instant now);
+
+  // The outcome of `probe`, which runs only when this server has not been asked about the scheme.
+  [[nodiscard]] bool remembered(const std::string& server, HashScheme scheme, const std::function<bool()>& probe);
+
+ private:
+  class Lease;
+
+  ConnectionSpec spec_;
+  std::unique_ptr<Engine> engine_;
+  const Clock& clock_;
+  EndpointEvents events_;
+  LoadBudget budget_;
+
+  std::mutex mutex_;
+  std::condition_variable_any turn_changed_;
+  std::deque<const Lease*> queue_;
+  std::size_t leased_ = 0;
+  std::vector<std::unique_ptr<Transport>> idle_;
+  std::string probed_server_;
+  std::map<HashScheme, bool> probes_;
+};
+
+}  // namespace driftd

@@ -1,0 +1,145 @@
+#include "connectors/sql/queries.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "connectors/sql/conditions.h"
+
+namespace driftd {
+namespace {
+
+// The hashes of core/scan/row_hash.h for one read.
+class HashSql {
+ public:
+  HashSql(const Dialect& dialect, const Read& read) : dialect_(dialect), hashes_(*dialect.hashes()), read_(read) {}
+
+  [[nodiscard]] std::string key() const {
+    return native() ? terms(0, read_.plan.key_size) : portable(read_.plan.key_size);
+  }
+
+  // The row's hash is row_from(key(), row_part()), so that the key is hashed once.
+  [[nodiscard]] std::string row_part() const {
+    return native() ? terms(read_.plan.key_size, read_.plan.columns.size()) : portable(read_.plan.columns.size());
+  }
+  [[nodiscard]] std::string row_from(const std::string& key, const std::string& part) const {
+    return native() ? hashes_.native_mix(read_.hashing.row_salt(), hashes_.native_xor(std::array{key, part})) : part;
+  }
+
+  [[nodiscard]] static std::string bucket(const std::string& key, const Buckets& buckets) {
+    return fmt::format("({} & {})", key, buckets.mask());
+  }
+
+  // These are exact. Each is empty when the scope has no such condition.
+  [[nodiscard]] std::string selected() const {
+    const auto& selection = read_.scope.hashes;
+    return selection ? hashes_.among(bucket(key(), selection->buckets), selection->ids) : "";
+  }
+  [[nodiscard]] std::string not_excluded(const std::string& key) const {
+    const auto& excluded = read_.scope.excluded;
+    return excluded.empty() ? ""
+                            : "NOT " + hashes_.among(key, std::vector<std::int64_t>(excluded.begin(), excluded.end()));
+  }
+
+ private:
+  [[nodiscard]] bool native() const { return read_.hashing.scheme == HashScheme::native; }
+
+  [[nodiscard]] std::string terms(std::size_t begin, std::size_t end) const {
+    std::vector<std::string> terms;
+    for (std::size_t column = begin; column < end; ++column) {
+      terms.push_back(hashes_.native_term(read_.plan.columns[column], read_.hashing.seeds_of(column)));
+    }
+    return terms.empty() ? "0" : hashes_.native_xor(terms);
+  }
+
+  [[nodiscard]] std::string portable(std::size_t columns) const {
+    const auto literal = [&](std::string_view text) { return dialect_.text_literal(text).value(); };
+    std::string text = literal(std::to_string(read_.hashing.seed));
+    for (const PlannedColumn& planned : std::span(read_.plan.columns).first(columns)) {
+      std::string value = hashes_.text_of(planned);
+      if (planned.rule.hashed_as == Form::text) {
+        value =
+            fmt::format("replace(replace({}, {}, {}), '|', {})", value, literal("\\"), literal("\\\\"), literal("\\|"));
+      }
+      text += fmt::format(" || '|' || coalesce({}, {})", value, literal("\\N"));
+    }
+    return hashes_.digest(read_.hashing.scheme, text);
+  }
+
+  const Dialect& dialect_;
+  const HashDialect& hashes_;
+  const Read& read_;
+};
+
+void add_term(Conditions& conditions, std::string term) {
+  if (!term.empty()) conditions.terms.push_back(std::move(term));
+}
+
+Kind delivered_kind(const Column& column) { return column.array ? Kind::text : column.kind; }
+
+}  // namespace
+
+Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets) {
+  const HashSql hashes(*table.dialect, read);
+  Conditions conditions(*table.dialect, read);
+  add_term(conditions, hashes.selected());
+  const bool by_range = buckets.by == Buckets::By::range;
+  const std::string rows =
+      fmt::format("SELECT {} AS k, {} AS v{} FROM {}{}", hashes.key(), hashes.row_part(),
+                  by_range ? fmt::format(", {} AS r", range_bucket(read.plan.columns.front().column, buckets)) : "",
+                  table.relation, conditions.clause());
+  const std::string not_excluded = hashes.not_excluded("k");
+  const bool key_used_twice = !by_range || !not_excluded.empty();
+  return {.sql = fmt::format("SELECT {}, count(*), sum({}) FROM ({}) AS hashed{} GROUP BY 1",
+                             by_range ? "r" : HashSql::bucket("k", buckets), hashes.row_from("k", "v"),
+                             key_used_twice ? table.dialect->hashes()->computed_once(rows) : rows,
+                             not_excluded.empty() ? "" : " WHERE " + not_excluded),
+          .purpose = Query::Purpose::summary,
+          .kinds = {Kind::integer, Kind::integer},
+          .seeks = conditions.seeks};
+}
+
+Query rows_query(const SqlTable& table, const Read& read, Projection projection) {
+  Conditions conditions(*table.dialect, read);
+  if (read.plan.hashes_itself) {
+    const HashSql hashes(*table.dialect, read);
+    add_term(conditions, hashes.selected());
+    add_term(conditions, hashes.not_excluded(hashes.key()));
+  }
+  const auto& watermark = read.plan.watermark;
+  const bool with_watermark = watermark && (projection != Projection::values || read.scope.watermarks);
+  std::vector<std::string> list{with_watermark ? watermark->expression : "NULL",
+                                projection == Projection::everything ? table.version : "NULL"};
+  Query query{.purpose = Query::Purpose::rows, .kinds = {Kind::text, Kind::text}, .seeks = conditions.seeks};
+  for (const PlannedColumn& planned : projection == Projection::key ? read.plan.key() : read.plan.columns) {
+    list.push_back(planned.column.expression);
+    query.kinds.push_back(delivered_kind(planned.column));
+  }
+  query.sql = fmt::format("SELECT {} FROM {}{}", fmt::join(list, ", "), table.relation, conditions.clause());
+  return query;
+}
+
+Query repeated_keys_query(const SqlTable& table, const SidePlan& plan) {
+  Query query{.purpose = Query::Purpose::rows};
+  std::vector<std::string> list;
+  for (const auto& [column, rule] : plan.key()) {
+    // An engine's own equality can be looser than the rule: it may ignore case, or equate a month with 30 days.
+    const bool by_text = column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
+    list.push_back(by_text ? table.dialect->binary_collated(fmt::format("CAST({} AS text)", column.expression))
+                           : column.expression);
+    query.kinds.push_back(delivered_kind(column));
+  }
+  const Hashing unused;
+  const Scope everything;
+  query.sql = fmt::format("SELECT {0} FROM {1}{2} GROUP BY {0} HAVING count(*) > 1", fmt::join(list, ", "),
+                          table.relation, Conditions(*table.dialect, {plan, unused, everything}).clause());
+  return query;
+}
+
+Query bounds_query(const SqlTable& table, const Column& column) {
+  return {.sql = fmt::format("SELECT (SELECT min({0}) FROM {1}), (SELECT max({0}) FROM {1})", column.expression,
+                             table.relation),
+          .purpose = Query::Purpose::summary,
+          .kinds = {column.kind, column.kind}};
+}
+
+}  // namespace driftd

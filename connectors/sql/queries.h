@@ -1,0 +1,18 @@
+#pragma once
+
+#include "connectors/sql/engine.h"
+#include "core/table_reader.h"
+
+// Every query of a check, built from an engine's fragments.
+namespace driftd {
+
+// Gives a bucket, its count and its sum.
+[[nodiscard]] Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets);
+// Gives the watermark, the version, and then the values.
+[[nodiscard]] Query rows_query(const SqlTable& table, const Read& read, Projection projection);
+// Gives the key's values.
+[[nodiscard]] Query repeated_keys_query(const SqlTable& table, const SidePlan& plan);
+// Gives the least and the greatest value.
+[[nodiscard]] Query bounds_query(const SqlTable& table, const Column& column);
+
+}  // namespace driftd

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/sql/endpoint.h"
+#include "core/table_reader.h"
+
+namespace driftd {
+
+// A table of any SQL engine.
+class SqlReader final : public TableReader {
+ public:
+  SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const SqlTable> table)
+      : endpoint_(std::move(endpoint)), table_(std::move(table)) {}
+
+  [[nodiscard]] const TableInfo& info() const override { return table_->info; }
+  [[nodiscard]] bool computes(HashScheme scheme, const std::stop_token& stop) override;
+
+  [[nodiscard]] Sums checksums(const Read& read, const Buckets& buckets) override;
+  void rows(const Read& read, Projection projection, const RowSink& sink) override;
+  void repeated_keys(const SidePlan& plan, const std::stop_token& stop, const RowSink& sink) override;
+  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds(const SidePlan& plan,
+                                                                                const std::stop_token& stop) override;
+  [[nodiscard]] std::string generation(const std::stop_token& stop) override;
+
+  [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
+  [[nodiscard]] Instant sweep_allowed_at(Instant now) const override {
+    return next_open(endpoint_->spec().sweep_windows, now);
+  }
+
+ private:
+  [[nodiscard]] bool hashes_like_core(HashScheme scheme, const std::stop_token& stop);
+
+  std::shared_ptr<Endpoint> endpoint_;
+  std::shared_ptr<const SqlTable> table_;
+};
+
+// A table, and the connection that it was described on.
+struct BoundTable {
+  std::shared_ptr<Endpoint> endpoint;
+  std::shared_ptr<const SqlTable> table;
+};
+
+}  // namespace driftd

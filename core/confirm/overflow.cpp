@@ -1,0 +1,50 @@
+#include "core/confirm/overflow.h"
+
+#include <algorithm>
+
+#include "core/scan/lookup3.h"
+
+namespace driftd {
+namespace {
+
+std::uint64_t print_of(const Pairing& pairing) {
+  const auto& [source, copy] = pairing.sides;
+  // Where the source has no version to show that it was steady, the copy must be unmoved too.
+  const auto steadiness = source.version != 0 ? source.version : Lookup3::hash(1, copy.content + copy.version);
+  return Lookup3::hash(pairing.key, source.content + steadiness);
+}
+
+}  // namespace
+
+bool OverflowTally::is_confirmed(const Pairing& pairing) const {
+  const auto print = print_of(pairing);
+  return std::ranges::binary_search(overflow_.confirmed_prints, print) ||
+         (terms_.ripe && std::ranges::binary_search(overflow_.waiting_prints, print));
+}
+
+void OverflowTally::add(const Pairing& pairing, DriftKind kind) {
+  const bool confirmed = !terms_.needs_wait || is_confirmed(pairing);
+  ++(confirmed ? next_.confirmed : unexplained_)[kind];
+  const bool keep = terms_.needs_wait && terms_.sweeps_again && (confirmed || renews_waiting());
+  auto& prints = confirmed ? next_.confirmed_prints : next_.waiting_prints;
+  if (keep && prints.size() < Overflow::kMostPrints) prints.push_back(print_of(pairing));
+}
+
+void OverflowTally::finish(const Streak& restarted) {
+  next_.waiting = unexplained_.total();
+  // A restart loses the prints. Their drift stands, as far as rows still differ, until it can be confirmed anew.
+  if (overflow_.confirmed_prints.empty() && !terms_.ripe) {
+    for (const DriftKind kind : kDriftKinds)
+      next_.confirmed[kind] += std::min(overflow_.confirmed[kind], unexplained_[kind]);
+  }
+  std::ranges::sort(next_.confirmed_prints);
+  std::ranges::sort(next_.waiting_prints);
+  next_.streak = restarted;
+  if (!renews_waiting() && next_.waiting > 0) {
+    next_.waiting_prints = std::move(overflow_.waiting_prints);
+    next_.streak = overflow_.streak;
+  }
+  overflow_ = std::move(next_);
+}
+
+}  // namespace driftd

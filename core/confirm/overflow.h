@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "core/confirm/evidence.h"
+#include "core/scan/row_join.h"
+
+namespace driftd {
+
+// The differing keys that are too many to track one by one. Each leaves an eight-byte print of its key and its
+// source row. When a sweep after the wait finds the same print, the row was steady and is still wrong.
+struct Overflow {
+  static constexpr std::size_t kMostPrints = 16'000'000;
+
+  DriftCounts confirmed;
+  std::uint64_t waiting = 0;
+  Streak streak;  // Of the waiting prints.
+  // Sorted, and lost in a restart.
+  std::deque<std::uint64_t> confirmed_prints;
+  std::deque<std::uint64_t> waiting_prints;
+};
+
+// Sorts out the untracked differences of one sweep.
+class OverflowTally {
+ public:
+  struct Terms {
+    bool ripe = false;         // The earlier prints had waited long enough when the sweep began.
+    bool needs_wait = true;    // Else every difference is drift at once.
+    bool sweeps_again = true;  // Else no print is worth keeping.
+  };
+
+  OverflowTally(Overflow& overflow, Terms terms) : overflow_(overflow), terms_(terms) {}
+
+  [[nodiscard]] bool is_confirmed(const Pairing& pairing) const;
+  void add(const Pairing& pairing, DriftKind kind);
+  // Replaces the overflow with this sweep's. `restarted` is the streak of prints that begin to wait now.
+  void finish(const Streak& restarted);
+
+ private:
+  [[nodiscard]] bool renews_waiting() const { return terms_.ripe || overflow_.waiting_prints.empty(); }
+
+  Overflow& overflow_;
+  Terms terms_;
+  Overflow next_;
+  DriftCounts unexplained_;
+};
+
+}  // namespace driftd

@@ -1,0 +1,74 @@
+#include "core/confirm/suspect.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/scan/lookup3.h"
+
+namespace driftd {
+namespace {
+
+constexpr std::uint32_t kChurnOfAFollower = 3;
+constexpr unsigned kValueBits = 12;  // Enough to notice a change, and too few to give the value away.
+
+std::vector<std::uint32_t> faults_of(const Plan& plan, const Pairing& pairing, DriftKind kind) {
+  if (kind != DriftKind::changed) return {static_cast<std::uint32_t>(kind)};
+  std::vector<std::uint32_t> faults;
+  for_each_changed_column(plan, pairing, [&](std::size_t column, Cell source) {
+    const auto hash = source ? Lookup3::hash(*source, Lookup3::hash(pairing.key, 0)) : 0;
+    faults.push_back(static_cast<std::uint32_t>((column << kValueBits) | (hash >> (64 - kValueBits))));
+  });
+  return faults;
+}
+
+bool is_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
+  const bool can_sample = evidence.conclusive() || (patience.unattended && patience.steady > Duration::zero());
+  const bool needs_samples = can_sample && suspect.sides[kSource].version == 0;
+  const auto rounds = std::max(patience.rounds, needs_samples ? kRoundsWithoutVersions : 0);
+  if (!suspect.fresh && suspect.source_steady.outlasts(patience.steady, rounds, evidence)) return true;
+
+  // The source had moved on from this very version of the copy, and that change has been applied.
+  const bool versioned_copy = evidence.strength == FenceStrength::exact && suspect.sides[kTarget].version != 0;
+  return suspect.copy_unmoved.outlasts(patience.hot, versioned_copy ? 1 : kRoundsWithoutVersions, evidence) ||
+         suspect.faults_lasting.outlasts(patience.hot, kRoundsWithoutVersions, evidence);
+}
+
+}  // namespace
+
+Suspect::Outcome Suspect::observe(const Plan& plan, const Pairing& pairing, const Evidence& evidence,
+                                  const Patience& patience, Instant now) {
+  if (!pairing.difference) return Outcome::equal;
+  const auto& [source, copy] = pairing.sides;
+  const bool reached_last_source = copy.rows == sides[kSource].rows && copy.content == sides[kSource].content;
+  if (seen() && copy.rows <= 1 && reached_last_source) return Outcome::following;
+
+  kind = *pairing.difference;
+  auto found = faults_of(plan, pairing, kind);
+  std::vector<std::uint32_t> lasting;
+  std::ranges::set_intersection(faults, found, std::back_inserter(lasting));
+  const bool source_moved = source != sides[kSource];
+  const bool copy_moved = copy != sides[kTarget];
+  const auto update = [&](Streak& streak, bool broken) {
+    if (broken || !seen()) {
+      streak = Streak::start(evidence, now);
+    } else {
+      streak.extend(evidence);
+    }
+  };
+  update(source_steady, source_moved);
+  update(copy_unmoved, copy_moved);
+  update(faults_lasting, lasting.empty());
+
+  if (!seen()) first_seen = now;
+  hot = hot || (seen() && source_moved);
+  churn = seen() && source_moved && copy_moved && lasting.empty() ? churn + 1 : 0;
+  faults = std::move(lasting.empty() ? found : lasting);
+  sides = pairing.sides;
+  fresh = pairing.fresh;
+  ++looks;
+  if (churn >= kChurnOfAFollower) return Outcome::following;
+  confirmed = confirmed || is_drift(*this, evidence, patience);
+  return Outcome::differs;
+}
+
+}  // namespace driftd

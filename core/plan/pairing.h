@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/plan/plan.h"
+
+// What follows from the types of two paired columns.
+namespace driftd {
+
+[[nodiscard]] Rule rule_for(const Column& source, const Column& target, int float_precision, bool key);
+
+// Sets how the rule hashes, given which sides hash themselves.
+void choose_hashing(Rule& rule, const PerSide<const Column*>& columns, const PerSide<bool>& hashes_itself);
+
+// Whether an engine can give equal values of this column one hash, as a key needs.
+[[nodiscard]] bool hashes_exactly(const PlannedColumn& planned);
+
+// Whether values that the engine tells apart are also unequal by the rule.
+[[nodiscard]] bool keeps_values_apart(const PlannedColumn& planned);
+
+}  // namespace driftd

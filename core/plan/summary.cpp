@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/check.h"
+#include "core/context.h"
+
+namespace driftd {
+namespace {
+
+constexpr PerSide<std::string_view> kRoles{"source", "target"};
+
+std::string compared_as(const Column& source, const Column& target, const Rule& rule) {
+  constexpr std::array kForms{"number", "number", "32-bit float", "float", "text",     "UUID",
+                              "bytes",  "date",   "timestamp",    "time",  "interval", "JSON"};
+  std::string text = fmt::format("{}{}", rule.array ? "array of " : "", kForms.at(static_cast<std::size_t>(rule.form)));
+  if (rule.padded && rule.form == Form::text) text += ", ignoring trailing spaces";
+  if (rule.fraction_digits < kMaxFractionDigits) text += fmt::format(", to {} decimal places", rule.fraction_digits);
+  if (rule.float_digits < Rule{}.float_digits) text += fmt::format(", to {} significant digits", rule.float_digits);
+  if (source.kind == Kind::unknown || target.kind == Kind::unknown) {
+    text += fmt::format(" (driftd does not know the type {}, and reads its text)",
+                        (source.kind == Kind::unknown ? source : target).type);
+  }
+  return text;
+}
+
+std::string hashing_of(const Plan& plan) {
+  constexpr std::array kSchemes{"native", "MD5", "SHA-256"};
+  const auto place = [&](std::size_t side) { return plan.sides[side].hashes_itself ? "in its server" : "in driftd"; };
+  return fmt::format("{}: the source {}, the target {}", kSchemes.at(static_cast<std::size_t>(plan.scheme)),
+                     place(kSource), place(kTarget));
+}
+
+std::string evidence_of(const ComparisonSpec& spec, const Plan& plan, const Fencing& fencing) {
+  std::string text;
+  if (fencing.strength >= FenceStrength::ordered) {
+    text = "exact fence: " + fencing.description;
+  } else {
+    text = fencing.forward ? "weak fence: " + fencing.description + "; then rechecks" : "no fence: rechecks";
+  }
+  if (const auto& watermark = plan.sides[kSource].watermark; watermark && spec.grace > Duration::zero()) {
+    text += fmt::format("; rows with {} within {} s of now are in flight", watermark->name, seconds_of(spec.grace));
+  }
+  return text;
+}
+
+void add_warnings(const Plan& plan, const TablePair& tables, std::vector<std::string>& warnings) {
+  for (const std::size_t side : kSides) {
+    const SidePlan& planned = plan.sides[side];
+    if (planned.watermark && !planned.watermark->indexed) {
+      warnings.push_back(fmt::format("the watermark {} has no index at the {}, so an incremental run scans the table",
+                                     planned.watermark->name, kRoles[side]));
+    }
+    if (!planned.hashes_itself && tables.readers[side]->info().is_server) {
+      warnings.push_back(fmt::format("the {} cannot hash these rows itself, so all of them are fetched", kRoles[side]));
+    }
+    for (const DeleteMark& mark : planned.delete_marks) {
+      warnings.push_back(fmt::format("rows that {} marks as deleted count as absent", mark.column.name));
+    }
+  }
+  if (plan.sides[kSource].watermark && !plan.sides[kTarget].watermark) {
+    warnings.emplace_back("the target has no usable watermark, so every run is a full sweep");
+  }
+  if (!plan.sides[kSource].unique && !plan.sides[kTarget].unique) {
+    warnings.emplace_back("neither side enforces the key, so each sweep also searches for repeated keys");
+  }
+}
+
+}  // namespace
+
+PlanSummary summarise_plan(const ComparisonSpec& spec, const Opener& opener, const std::stop_token& stop) {
+  TablePair tables;
+  Plan plan;
+  open_and_plan(spec, opener, stop, tables, plan);
+  const auto& [source, target] = plan.sides;
+  PlanSummary summary{.lost_columns = plan.lost_columns,
+                      .hashing = hashing_of(plan),
+                      .buckets = plan.has_key_ranges() ? "ranges of the key" : "hashes of the key",
+                      .evidence = evidence_of(spec, plan, tables.fencing)};
+  for (std::size_t index = 0; index < source.columns.size(); ++index) {
+    const auto& [column, rule] = source.columns[index];
+    const Column& other = target.columns[index].column;
+    if (rule.key) summary.key.push_back(column.name);
+    summary.columns.push_back({column.name, column.type, other.type, compared_as(column, other, rule)});
+  }
+  add_warnings(plan, tables, summary.warnings);
+  return summary;
+}
+
+}  // namespace driftd

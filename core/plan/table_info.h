@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/clock.h"
+
+namespace driftd {
+
+enum class Kind : std::uint8_t {
+  boolean,
+  integer,  // Fits 64 signed bits.
+  decimal,
+  float32,
+  float64,
+  text,
+  uuid,
+  bytes,
+  date,
+  timestamp,
+  time,
+  interval,
+  json,
+  untyped,  // Each value has its own type.
+  unknown,  // Read as text.
+};
+
+struct Column {
+  std::string name;
+  std::string type;  // As the engine names it.
+  // How the engine reads it, and the type that this gives. Core never looks inside.
+  std::string expression;
+  std::string expression_type;
+  Kind kind = Kind::unknown;
+  bool array = false;                  // Of elements of that kind.
+  bool padded = false;                 // CHAR(n).
+  bool zoned = false;                  // A time or timestamp with a zone.
+  bool loose = false;                  // It may hold values of other kinds.
+  bool normalised = false;             // JSON that the engine respells.
+  bool bounded = false;                // A decimal that cannot be infinite.
+  bool indexed = false;                // A range of its values is found without a scan.
+  std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
+};
+
+// How a table's storage can be read in slices. A row that is not written keeps its position within a generation.
+struct Extent {
+  std::int64_t positions = 0;    // They count from zero. None: the table is read by one statement.
+  std::int64_t first_slice = 0;  // Positions that are certainly quick to read.
+  std::string generation;
+};
+
+struct TableInfo {
+  std::string name;
+  std::string identity;  // The same for one table, by whatever route it is reached.
+  std::string location;  // The database. Unlike `identity` it outlasts a restart, a failover and a replaced file.
+  std::vector<Column> columns;
+  std::vector<std::string> primary_key;
+  std::vector<std::vector<std::string>> unique_keys;  // Enforced for every row, so on columns that are never NULL.
+  std::optional<std::uint64_t> estimated_rows;
+  Extent extent;
+  std::size_t parallelism = 1;  // Slices that may be read at once.
+  bool is_server = false;       // Its rows are better hashed where they are.
+  Duration clock_offset{};      // The engine's clock less ours.
+};
+
+// The one item whose name matches exactly or, failing that, ignoring case. Throws Error when several match.
+[[nodiscard]] std::optional<std::size_t> find_name(const std::vector<std::string>& names, const std::string& wanted);
+
+}  // namespace driftd

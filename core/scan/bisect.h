@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/plan/plan.h"
+#include "core/scan/scope.h"
+
+// Which buckets to checksum, and when to stop narrowing and read rows.
+namespace driftd {
+
+// The buckets in which two sides disagree.
+struct Mismatch {
+  Selection selection;
+  std::uint64_t rows = 0;  // In each bucket, those of the fuller side.
+  std::uint64_t largest_bucket = 0;
+  std::uint64_t buckets_scanned = 0;
+  std::uint64_t rows_scanned = 0;
+};
+
+// Buckets in `forced` count as differing whatever their sums.
+[[nodiscard]] Mismatch find_mismatch(const Buckets& buckets, const PerSide<Sums>& sums,
+                                     const std::vector<std::int64_t>& forced = {});
+
+// Key ranges when the bounds of an integer key are given, else hashes.
+[[nodiscard]] Buckets first_buckets(std::optional<std::uint64_t> rows,
+                                    std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds);
+
+// Finer buckets for the rows of a mismatch, or nothing when reading those rows is the cheaper way.
+[[nodiscard]] std::optional<Buckets> finer_buckets(const Mismatch& mismatch, const ComparisonSpec& spec,
+                                                   std::uint64_t table_rows);
+
+// Narrows the scope to the rows of a mismatch.
+void narrow_to(const Mismatch& mismatch, std::uint64_t table_rows, Scope& scope);
+
+}  // namespace driftd

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace driftd {
+
+// Bob Jenkins's public-domain lookup3 algorithm with PostgreSQL's start values, seeding and 64-bit result, as a
+// little-endian server computes it. Each server is probed before it is trusted to agree.
+class Lookup3 {
+ public:
+  [[nodiscard]] static std::uint64_t hash(std::string_view bytes, std::uint64_t seed) {
+    Lookup3 state(bytes.size(), seed);
+    Words words{};
+    for (; bytes.size() >= sizeof words; bytes.remove_prefix(sizeof words)) {
+      std::memcpy(words.data(), bytes.data(), sizeof words);
+      state.add(words);
+      state.mix();
+    }
+    words = {};
+    if (!bytes.empty()) std::memcpy(words.data(), bytes.data(), bytes.size());
+    state.add({words[0], words[1], words[2] << 8U});
+    return state.finish();
+  }
+
+  [[nodiscard]] static std::uint64_t hash(std::int32_t number, std::uint64_t seed) {
+    Lookup3 state(sizeof number, seed);
+    state.add({static_cast<std::uint32_t>(number), 0, 0});
+    return state.finish();
+  }
+
+ private:
+  using Words = std::array<std::uint32_t, 3>;
+  static_assert(std::endian::native == std::endian::little);
+
+  Lookup3(std::size_t length, std::uint64_t seed)
+      : a_(0x9e3779b9U + 3923095U + static_cast<std::uint32_t>(length)), b_(a_), c_(a_) {
+    if (seed == 0) return;
+    add({static_cast<std::uint32_t>(seed >> 32U), static_cast<std::uint32_t>(seed), 0});
+    mix();
+  }
+
+  void add(const Words& words) {
+    a_ += words[0];
+    b_ += words[1];
+    c_ += words[2];
+  }
+
+  void mix() {
+    const auto round = [](std::uint32_t& x, std::uint32_t y, std::uint32_t& z, int bits) {
+      x = (x - z) ^ std::rotl(z, bits);
+      z += y;
+    };
+    round(a_, b_, c_, 4);
+    round(b_, c_, a_, 6);
+    round(c_, a_, b_, 8);
+    round(a_, b_, c_, 16);
+    round(b_, c_, a_, 19);
+    round(c_, a_, b_, 4);
+  }
+
+  std::uint64_t finish() {
+    const auto round = [](std::uint32_t& x, std::uint32_t y, int bits) { x = (x ^ y) - std::rotl(y, bits); };
+    round(c_, b_, 14);
+    round(a_, c_, 11);
+    round(b_, a_, 25);
+    round(c_, b_, 16);
+    round(a_, c_, 4);
+    round(b_, a_, 14);
+    round(c_, b_, 24);
+    return (std::uint64_t{b_} << 32U) | c_;
+  }
+
+  std::uint32_t a_;
+  std::uint32_t b_;
+  std::uint32_t c_;
+};
+
+}  // namespace driftd

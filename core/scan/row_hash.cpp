@@ -1,0 +1,178 @@
+#include "core/scan/row_hash.h"
+
+#include <boost/endian/conversion.hpp>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/scan/lookup3.h"
+#include "core/values/number.h"
+#include "core/values/text.h"
+
+namespace driftd {
+namespace {
+
+constexpr std::int64_t kSecondsTo2000 = 946'684'800;  // PostgreSQL's epoch.
+
+template <typename Plain>
+std::uint64_t hash_bytes_of(Plain plain, std::uint64_t seed) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof plain>>(plain);
+  return Lookup3::hash(std::string_view(bytes.data(), bytes.size()), seed);
+}
+
+// PostgreSQL hashes the digits in groups of four and XORs their weight. Mixing that with the sign makes it safe.
+std::uint64_t decimal_term(const Decimal& number, std::uint64_t seed, std::string& groups) {
+  const int sign = number.negative ? -1 : 1;
+  if (number.kind == Decimal::Class::nan) return Lookup3::hash(1, seed);
+  if (number.kind == Decimal::Class::infinite) return Lookup3::hash(number.negative ? -1 : 2, seed);
+  if (number.digits.empty()) return Lookup3::hash(0, seed - 1);
+  std::int64_t place = std::ssize(number.digits) + number.exponent - 1;
+  const std::int64_t weight = floor_divide(place, 4);
+  constexpr std::array<int, 4> kPlaceValues{1, 10, 100, 1000};
+  groups.clear();
+  int group = 0;
+  for (const char digit : number.digits) {
+    const auto within = static_cast<std::size_t>(place) % 4;
+    group += (digit - '0') * kPlaceValues[within];
+    if (within == 0 || place == number.exponent) {
+      groups.push_back(static_cast<char>(group));
+      groups.push_back(static_cast<char>(group / 256));
+      group = 0;
+    }
+    --place;
+  }
+  return Lookup3::hash(sign, Lookup3::hash(groups, seed) ^ static_cast<std::uint64_t>(weight));
+}
+
+std::uint64_t float_term(double number, std::uint64_t seed) {
+  if (number == 0) return seed;
+  return hash_bytes_of(std::isnan(number) ? std::numeric_limits<double>::quiet_NaN() : number, seed);
+}
+
+// The wire form of a count since 2000, whose extremes are the infinite dates.
+template <typename Count>
+std::optional<std::uint64_t> moment_term(Moment moment, Int128 count, std::uint64_t seed) {
+  using Limits = std::numeric_limits<Count>;
+  if (!moment.finite()) {
+    count = moment.seconds > 0 ? Limits::max() : Limits::min();
+  } else if (count >= Limits::max() || count <= Limits::min()) {
+    return std::nullopt;
+  }
+  return hash_bytes_of(boost::endian::native_to_big(static_cast<Count>(count)), seed);
+}
+
+std::optional<std::uint64_t> temporal_term(const Rule& rule, const Value& value, std::uint64_t seed) {
+  const auto exact = to_moment(value);
+  if (!exact) return std::nullopt;
+  const Moment moment = truncated(*exact, rule.fraction_digits);
+  const std::int64_t seconds = moment.finite() ? moment.seconds - kSecondsTo2000 : 0;
+  if (rule.form == Form::date) {
+    if (moment.nanos != 0 || seconds % kSecondsPerDay != 0) return std::nullopt;
+    return moment_term<std::int32_t>(moment, seconds / kSecondsPerDay, seed);
+  }
+  if (moment.nanos % 1000 != 0) return std::nullopt;
+  return moment_term<std::int64_t>(moment, (Int128{seconds} * 1'000'000) + (moment.nanos / 1000), seed);
+}
+
+}  // namespace
+
+ColumnSeeds Hashing::seeds_of(std::size_t column) const {
+  const auto index = static_cast<std::int32_t>(column);
+  // Salts are positive, and differ for each column.
+  const auto first_salt = static_cast<std::int32_t>(Lookup3::hash(-1, seed) >> 34U) + 2;
+  return {Lookup3::hash(2 * index, seed), Lookup3::hash((2 * index) + 1, seed), first_salt + index};
+}
+
+RowHasher::RowHasher(const SidePlan& plan, Hashing hashing)
+    : plan_(plan), hashing_(hashing), row_salt_(hashing.row_salt()) {
+  for (std::size_t column = 0; column < plan.columns.size(); ++column) seeds_.push_back(hashing.seeds_of(column));
+}
+
+std::uint64_t RowHasher::key_hash(std::span<const Value> values) {
+  const auto key = values.first(plan_.key_size);
+  return hashing_.scheme == HashScheme::native ? native_terms(key, 0) : portable_hash(key);
+}
+
+std::uint64_t RowHasher::row_hash(std::span<const Value> values, std::uint64_t key_hash) {
+  if (hashing_.scheme != HashScheme::native) return portable_hash(values);
+  return Lookup3::hash(row_salt_, key_hash ^ native_terms(values, plan_.key_size));
+}
+
+std::string_view RowHasher::hashed_text(const Rule& rule, const Value& value) {
+  const auto* text = std::get_if<Text>(&value);
+  const bool plain = rule.form == Form::text && !rule.array;
+  if (text != nullptr && (plain || rule.hashed_raw)) return rule.padded ? without_padding(text->data) : text->data;
+  Rule truncating = rule;
+  truncating.key = true;
+  truncating.stray_floats = false;
+  scratch_.clear();
+  append_canonical(truncating, value, scratch_);
+  return scratch_;
+}
+
+std::uint64_t RowHasher::native_terms(std::span<const Value> values, std::size_t first) {
+  std::uint64_t terms = 0;
+  for (std::size_t column = first; column < values.size(); ++column) {
+    const Value& value = values[column];
+    terms ^= is_null(value) ? seeds_[column].null : native_term(plan_.columns[column].rule, value, seeds_[column]);
+  }
+  return terms;
+}
+
+std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const ColumnSeeds& seeds) {
+  switch (rule.hashed_as) {
+    case Form::integer: {
+      const auto* direct = std::get_if<std::int64_t>(&value);
+      const auto number = direct != nullptr ? *direct : parse_integer(hashed_text(rule, value));
+      if (number) return Lookup3::hash(seeds.salt, static_cast<std::uint64_t>(*number));
+      break;
+    }
+    case Form::decimal: {
+      auto number = to_decimal(value);
+      if (!number) number = parse_decimal(hashed_text(rule, value));  // A boolean word.
+      if (number) return decimal_term(*number, seeds.seed, scratch_);
+      break;
+    }
+    case Form::float32:
+    case Form::float64:
+      if (const auto number = to_float(value, rule.form == Form::float32)) return float_term(*number, seeds.seed);
+      break;
+    case Form::uuid:
+      scratch_.clear();
+      if (append_uuid_bytes(value, scratch_)) return Lookup3::hash(scratch_, seeds.seed);
+      break;
+    case Form::bytes: {
+      if (const auto* bytes = std::get_if<Bytes>(&value)) return Lookup3::hash(bytes->data, seeds.seed);
+      return Lookup3::hash(hashed_text({.form = Form::text}, value), seeds.seed);
+    }
+    case Form::date:
+    case Form::timestamp:
+      if (const auto term = temporal_term(rule, value, seeds.seed)) return *term;
+      break;
+    default:
+      return Lookup3::hash(hashed_text(rule, value), seeds.seed);
+  }
+  // No server can hold this value in the hashed type, so it takes a seed that none uses.
+  return Lookup3::hash(hashed_text(rule, value), ~seeds.seed);
+}
+
+std::uint64_t RowHasher::portable_hash(std::span<const Value> values) {
+  row_text_ = std::to_string(hashing_.seed);
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    row_text_ += '|';
+    if (is_null(values[column])) {
+      row_text_ += "\\N";
+      continue;
+    }
+    for (const char c : hashed_text(plan_.columns[column].rule, values[column])) {
+      if (c == '\\' || c == '|') row_text_ += '\\';
+      row_text_ += c;
+    }
+  }
+  const std::string digest = hashing_.scheme == HashScheme::md5 ? md5(row_text_) : sha256(row_text_);
+  std::uint64_t leading = 0;
+  std::memcpy(&leading, digest.data(), sizeof leading);
+  return boost::endian::big_to_native(leading) >> 4U;
+}
+
+}  // namespace driftd

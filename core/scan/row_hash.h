@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/plan/plan.h"
+#include "core/values/value.h"
+
+// The hashes of a key and of a row. Engines that hash themselves spell the same functions in SQL.
+//
+// Native: each column gives a term under its own seeds. The key's hash is the XOR of its terms, and the row's is the
+// XOR of all terms, mixed once more.
+// Portable: the first 15 hex digits of the digest of the seed and the canonical texts, joined by '|'. In a text, a
+// backslash goes before each backslash and '|'. NULL is \N.
+namespace driftd {
+
+struct ColumnSeeds {
+  std::uint64_t seed = 0;
+  std::uint64_t null = 0;  // The term of NULL.
+  std::int32_t salt = 0;   // Hashed with an integer as the seed, which keeps all 64 of its bits.
+};
+
+struct Hashing {
+  HashScheme scheme = HashScheme::native;
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] ColumnSeeds seeds_of(std::size_t column) const;
+  [[nodiscard]] std::int32_t row_salt() const { return seeds_of(0).salt - 1; }
+};
+
+// Use from one thread at a time.
+class RowHasher {
+ public:
+  RowHasher(const SidePlan& plan, Hashing hashing);
+
+  // `values` starts with the key.
+  [[nodiscard]] std::uint64_t key_hash(std::span<const Value> values);
+  [[nodiscard]] std::uint64_t row_hash(std::span<const Value> values, std::uint64_t key_hash);
+
+ private:
+  [[nodiscard]] std::uint64_t native_terms(std::span<const Value> values, std::size_t first);
+  [[nodiscard]] std::uint64_t native_term(const Rule& rule, const Value& value, const ColumnSeeds& seeds);
+  [[nodiscard]] std::uint64_t portable_hash(std::span<const Value> values);
+  [[nodiscard]] std::string_view hashed_text(const Rule& rule, const Value& value);
+
+  const SidePlan& plan_;
+  Hashing hashing_;
+  std::int32_t row_salt_;
+  std::vector<ColumnSeeds> seeds_;
+  std::string scratch_;
+  std::string row_text_;
+};
+
+}  // namespace driftd

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/result.h"
+#include "core/scan/spill.h"
+#include "core/table_reader.h"
+
+namespace driftd {
+
+// What one side holds under a key, without its values.
+struct Sighting {
+  std::uint64_t rows = 0;
+  std::uint64_t content = 0;
+  std::uint64_t version = 0;  // Zero when there is none.
+
+  bool operator==(const Sighting&) const = default;
+};
+
+// One key on both sides. Its views last for the call that delivers it.
+struct Pairing {
+  std::string_view key;
+  PerSide<Sighting> sides;
+  PerSide<std::string_view> cells;  // Of the columns after the key.
+  bool fresh = false;               // On either side.
+  std::optional<DriftKind> difference;
+};
+
+// Pairs rows by key and compares their values, in bounded memory and linear time.
+class RowJoin {
+ public:
+  using Visit = std::function<void(const Pairing&)>;
+
+  // Equal rows have equal `Sighting::content` under one `salt`.
+  RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt);
+
+  // Reads rows of one side. Safe to call from several threads.
+  void add(std::size_t side, TableReader& reader, const Read& read, const std::optional<TimeRange>& fresh);
+
+  // After the last add, join each partition once.
+  [[nodiscard]] std::size_t partitions() const { return partitions_; }
+  void join(std::size_t partition, const Visit& visit);
+
+ private:
+  const Plan& plan_;
+  std::uint64_t salt_;
+  std::size_t partitions_;
+  PerSide<Spill> spills_;
+};
+
+// Calls `visit` with the position and the source's cell of each column that differs in a key with one row a side.
+void for_each_changed_column(const Plan& plan, const Pairing& pairing,
+                             const std::function<void(std::size_t, Cell)>& visit);
+
+}  // namespace driftd

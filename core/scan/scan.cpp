@@ -1,0 +1,138 @@
+#include "core/scan/scan.h"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "core/plan/pairing.h"
+#include "core/scan/bisect.h"
+#include "core/scan/in_flight.h"
+#include "core/scan/lookup3.h"
+#include "core/scan/scoped_read.h"
+
+namespace driftd {
+namespace {
+
+// A smaller table is scanned again sooner than its bounds are asked for.
+constexpr std::uint64_t kFewestRowsForRanges = 20'000;
+constexpr std::uint64_t kRowsIfIncremental = 250'000;
+
+}  // namespace
+
+Steps Scan::run(std::optional<ScanPosition>& position) {
+  if (!position) co_await begin(position);
+  ScanPosition& first_pass = position.value();
+  hashing_ = {context_.plan.scheme, first_pass.seed};
+  scope_ = {.watermarks = options_.watermarks, .excluded = first_pass.in_flight};
+  co_await checksum(Progress::Stage::checksum, first_pass.buckets, first_pass.cursors, first_pass.sums);
+
+  const auto forced = buckets_with_repeated_keys(first_pass);
+  Mismatch mismatch = find_mismatch(first_pass.buckets, first_pass.sums, forced);
+  const std::uint64_t table_rows = mismatch.rows_scanned;
+  figures_ = {.mode = options_.watermarks ? Mode::incremental : Mode::full,
+              .rows_in_flight = first_pass.in_flight.size(),
+              .segments = mismatch.buckets_scanned};
+  for (const auto& entry : first_pass.sums[kSource]) figures_.rows_checked += entry.second.rows;
+
+  while (!mismatch.selection.ids.empty()) {
+    narrow_to(mismatch, table_rows, scope_);
+    const auto finer = forced.empty() ? finer_buckets(mismatch, context_.spec, table_rows) : std::nullopt;
+    if (!finer) {
+      co_await compare(mismatch.rows);
+      break;
+    }
+    PerSide<Cursor> cursors;
+    PerSide<Sums> sums;
+    co_await checksum(Progress::Stage::narrow, *finer, cursors, sums);
+    mismatch = find_mismatch(*finer, sums);
+    figures_.segments += mismatch.buckets_scanned;
+  }
+}
+
+Steps Scan::begin(std::optional<ScanPosition>& position) {
+  co_await context_.rest();
+  ScanPosition fresh{.seed = Lookup3::hash(0, context_.options.seed),
+                     .began = context_.clock.now(),
+                     .source_began = context_.source_now(),
+                     .buckets = choose_buckets()};
+  hashing_ = {context_.plan.scheme, fresh.seed};
+  InFlight in_flight;
+  co_await find_in_flight(context_, hashing_, in_flight);
+  for (const Key& key : in_flight.watched) options_.on_watched(key);
+  fresh.in_flight = std::move(in_flight.key_hashes);
+  position = std::move(fresh);
+}
+
+Buckets Scan::choose_buckets() const {
+  if (options_.watermarks) return first_buckets(kRowsIfIncremental, std::nullopt);
+  const auto rows =
+      std::max(context_.reader(kSource).info().estimated_rows, context_.reader(kTarget).info().estimated_rows);
+  if (!context_.plan.has_key_ranges() || rows.value_or(kFewestRowsForRanges) < kFewestRowsForRanges) {
+    return first_buckets(rows, std::nullopt);
+  }
+  PerSide<std::optional<std::pair<std::int64_t, std::int64_t>>> bounds;
+  context_.run_together(kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
+    bounds[side] = context_.reader(side).key_bounds(context_.plan.sides[side], stop);
+  });
+  const auto& [source, target] = bounds;
+  if (!source || !target) return first_buckets(rows, std::nullopt);
+  return first_buckets(rows, {{std::min(source->first, target->first), std::max(source->second, target->second)}});
+}
+
+Steps Scan::checksum(Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors, PerSide<Sums>& sums) {
+  std::mutex mutex;
+  const auto add = [&](std::size_t side, const Read& read) {
+    const Sums part = read_checksums(context_.reader(side), read, buckets);
+    const std::scoped_lock lock(mutex);
+    for (const auto& [id, sum] : part) sums[side][id] += sum;
+  };
+  const Walk summing{hashing_, scope_, stage, add, options_.between_slices};
+  co_await walk(context_, summing, cursors);
+}
+
+// Equal sums can hide a key that both sides repeat, but not when one side is known to repeat none.
+std::vector<std::int64_t> Scan::buckets_with_repeated_keys(const ScanPosition& position) const {
+  const auto& sides = context_.plan.sides;
+  if (options_.watermarks || sides[kSource].unique || sides[kTarget].unique) return {};
+  std::optional<std::size_t> asked;
+  for (const std::size_t side : kSides) {
+    const bool can_tell = std::ranges::all_of(sides[side].key(), keeps_values_apart);
+    const bool spares_a_server = asked && sides[*asked].hashes_itself;
+    if (can_tell && (!asked || spares_a_server)) asked = side;
+  }
+  std::set<std::int64_t> ids;
+  if (asked) {
+    RowHasher hasher(sides[*asked], hashing_);
+    context_.reader(*asked).repeated_keys(sides[*asked], context_.stop, [&](const Row& row) {
+      ids.insert(position.buckets.of(row.values[0], hasher.key_hash(row.values)));
+    });
+  } else {
+    for (const auto& entry : position.sums[kSource]) ids.insert(entry.first);
+  }
+  return {ids.begin(), ids.end()};
+}
+
+Steps Scan::compare(std::uint64_t expected_rows) {
+  RowJoin join(context_.plan, expected_rows, options_.salt);
+  const auto add = [&](std::size_t side, const Read& read) {
+    join.add(side, context_.reader(side), read, context_.fresh_range());
+  };
+  const Walk reading{hashing_, scope_, Progress::Stage::compare, add, options_.between_slices};
+  co_await walk(context_, reading);
+  for (std::size_t partition = 0; partition < join.partitions(); ++partition) {
+    if (partition > 0) co_await context_.pause_for({});
+    join.join(partition, [&](const Pairing& pairing) {
+      if (pairing.fresh) {
+        ++figures_.rows_in_flight;
+        if (pairing.sides[kSource].rows > 0 && figures_.rows_checked > 0) --figures_.rows_checked;
+        return;
+      }
+      ++figures_.rows_compared;
+      if (!pairing.difference) return;
+      ++figures_.candidates;
+      options_.on_difference(pairing);
+    });
+  }
+}
+
+}  // namespace driftd

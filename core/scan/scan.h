@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/context.h"
+#include "core/scan/row_join.h"
+#include "core/scan/walk.h"
+
+namespace driftd {
+
+// The first pass of a scan, which can be saved between steps and taken up again.
+struct ScanPosition {
+  std::uint64_t seed = 0;
+  Instant began;
+  Instant source_began;  // By the source's clock.
+  Buckets buckets;
+  std::vector<std::uint64_t> in_flight;  // Hashes of keys.
+  PerSide<Cursor> cursors;
+  PerSide<Sums> sums;
+};
+
+struct ScanFigures {
+  Mode mode = Mode::full;
+  std::uint64_t rows_checked = 0;
+  std::uint64_t rows_compared = 0;
+  std::uint64_t rows_in_flight = 0;
+  std::uint64_t segments = 0;
+  std::uint64_t candidates = 0;
+};
+
+// Finds the keys that differ: checksums both sides, narrows to the buckets that disagree, and compares their rows.
+class Scan {
+ public:
+  struct Options {
+    std::optional<TimeRange> watermarks;  // Unset: a sweep of every row.
+    std::uint64_t salt = 0;               // See RowJoin.
+    // For each differing key that is not fresh. The rows were not read at one moment, so it only names a suspect.
+    RowJoin::Visit on_difference;
+    std::function<void(const Key&)> on_watched;  // See InFlight::watched.
+    std::function<Steps()> between_slices;       // See Walk.
+  };
+
+  Scan(Context& context, Options options) : context_(context), options_(std::move(options)) {}
+
+  // Starts afresh when `position` is empty, and sets it as soon as there is something to keep.
+  Steps run(std::optional<ScanPosition>& position);
+  [[nodiscard]] const ScanFigures& figures() const { return figures_; }
+
+ private:
+  Steps begin(std::optional<ScanPosition>& position);
+  [[nodiscard]] Buckets choose_buckets() const;
+  Steps checksum(Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors, PerSide<Sums>& sums);
+  [[nodiscard]] std::vector<std::int64_t> buckets_with_repeated_keys(const ScanPosition& position) const;
+  Steps compare(std::uint64_t expected_rows);
+
+  Context& context_;
+  Options options_;
+  Hashing hashing_;
+  Scope scope_;
+  ScanFigures figures_;
+};
+
+}  // namespace driftd

@@ -1,0 +1,90 @@
+#include "core/scan/scoped_read.h"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+namespace driftd {
+namespace {
+
+// The conditions of a scope that the reader may have left unapplied.
+class RowFilter {
+ public:
+  explicit RowFilter(const Read& read) : plan_(read.plan), scope_(read.scope), hasher_(read.plan, read.hashing) {
+    if (scope_.ranges) ranges_.insert(scope_.ranges->ids.begin(), scope_.ranges->ids.end());
+    if (scope_.keys) keys_.insert(scope_.keys->begin(), scope_.keys->end());
+    if (plan_.hashes_itself) return;
+    if (scope_.hashes) hashes_.insert(scope_.hashes->ids.begin(), scope_.hashes->ids.end());
+    excluded_.insert(scope_.excluded.begin(), scope_.excluded.end());
+    tests_hash_ = scope_.hashes || !excluded_.empty();
+  }
+
+  [[nodiscard]] bool admits(const Row& row) {
+    key_hash_.reset();
+    if (scope_.ranges && !ranges_.contains(scope_.ranges->buckets.of(row.values[0], 0))) return false;
+    if (scope_.watermarks && !has_watermark_in(row, *scope_.watermarks)) return false;
+    if (scope_.keys) {
+      pack_key(plan_, row, key_);
+      if (!keys_.contains(key_)) return false;
+    }
+    if (!tests_hash_) return true;
+    if (scope_.hashes && !hashes_.contains(scope_.hashes->buckets.of({}, key_hash(row)))) return false;
+    return !excluded_.contains(key_hash(row));
+  }
+
+  // These two are for the row last tested.
+  [[nodiscard]] std::uint64_t key_hash(const Row& row) {
+    if (!key_hash_) key_hash_ = hasher_.key_hash(row.values);
+    return *key_hash_;
+  }
+  [[nodiscard]] std::uint64_t row_hash(const Row& row) { return hasher_.row_hash(row.values, key_hash(row)); }
+
+ private:
+  const SidePlan& plan_;
+  const Scope& scope_;
+  RowHasher hasher_;
+  boost::unordered_flat_set<std::int64_t> ranges_;
+  boost::unordered_flat_set<std::int64_t> hashes_;
+  boost::unordered_flat_set<std::uint64_t> excluded_;
+  boost::unordered_flat_set<std::string_view> keys_;
+  bool tests_hash_ = false;
+  std::optional<std::uint64_t> key_hash_;
+  Key key_;
+};
+
+}  // namespace
+
+void read_rows(TableReader& reader, const Read& read, Projection projection, const RowSink& sink) {
+  RowFilter filter(read);
+  reader.rows(read, projection, [&](const Row& row) {
+    if (filter.admits(row)) sink(row);
+  });
+}
+
+Sums read_checksums(TableReader& reader, const Read& read, const Buckets& buckets) {
+  const auto& watermark = read.plan.watermark;
+  const bool spelt_watermark = read.scope.watermarks && watermark && watermark->kind == Kind::text;
+  if (read.plan.hashes_itself && !spelt_watermark) return reader.checksums(read, buckets);
+  Sums sums;
+  RowFilter filter(read);
+  reader.rows(read, Projection::values, [&](const Row& row) {
+    if (filter.admits(row)) sums[buckets.of(row.values[0], filter.key_hash(row))] += {1, filter.row_hash(row)};
+  });
+  return sums;
+}
+
+void pack_key(const SidePlan& plan, const Row& row, Key& key) {
+  key.clear();
+  std::string text;
+  for (std::size_t column = 0; column < plan.key_size; ++column) {
+    const Value& value = row.values[column];
+    text.clear();
+    if (!is_null(value)) append_canonical(plan.columns[column].rule, value, text);
+    pack_cell(is_null(value) ? Cell() : Cell(text), key);
+  }
+}
+
+bool has_watermark_in(const Row& row, const TimeRange& range) {
+  const auto moment = to_moment(row.watermark);
+  return moment && range.contains(*moment);
+}
+
+}  // namespace driftd

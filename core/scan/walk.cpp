@@ -1,0 +1,129 @@
+#include "core/scan/walk.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace driftd {
+namespace {
+
+// Keeps a run of empty pages from growing the stride without limit.
+constexpr std::int64_t kMaxStrideGrowth = 32;
+
+bool has_seek(const SidePlan& plan, const Scope& scope) {
+  const auto& key = plan.key();
+  const bool key_indexed = std::ranges::any_of(key, [](const PlannedColumn& part) { return part.column.indexed; });
+  return scope.seek_ranges || (scope.keys && key_indexed) ||
+         (scope.watermarks && plan.watermark && plan.watermark->indexed);
+}
+
+// Hands out the slices of one side.
+class Slicer {
+ public:
+  Slicer(const Context& context, const Walk& what, std::size_t side, Cursor& cursor)
+      : context_(context), what_(what), side_(side), cursor_(cursor), extent_(context.reader(side).info().extent) {
+    sliced_ = cursor.next > 0 ||
+              (extent_.positions > 2 * extent_.first_slice && !has_seek(context.plan.sides[side], what.scope));
+    if (cursor.next == 0 && !cursor.done) cursor = {.stride = extent_.first_slice, .generation = extent_.generation};
+  }
+
+  [[nodiscard]] std::size_t lanes() const {
+    if (cursor_.done) return 0;
+    if (!sliced_ || context_.options.unattended) return 1;
+    return std::min(context_.reader(side_).info().parallelism,
+                    static_cast<std::size_t>(extent_.positions / extent_.first_slice / 2));
+  }
+
+  // Returns false when nothing was left.
+  bool read_next(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    if (cursor_.done) return false;
+    const Cursor before = cursor_;
+    const auto slice = claim();
+    lock.unlock();
+    const Instant began = context_.clock.now();
+    try {
+      what_.visit(side_, {context_.plan.sides[side_], what_.hashing, what_.scope, slice, stop});
+    } catch (...) {
+      lock.lock();
+      cursor_ = before;
+      throw;
+    }
+    lock.lock();
+    if (slice && slice->to) adapt(*slice->to - slice->from, context_.clock.now() - began);
+    covered_ += slice ? slice->to.value_or(extent_.positions) - slice->from : 0;
+    return true;
+  }
+
+  // Nothing while one statement covers the side, since its progress is unknown.
+  [[nodiscard]] std::optional<double> progress() {
+    const std::scoped_lock lock(mutex_);
+    if (!sliced_) return std::nullopt;
+    return std::min(1.0,
+                    static_cast<double>(covered_) / static_cast<double>(std::max<std::int64_t>(extent_.positions, 1)));
+  }
+
+  void require_same_generation() {
+    if (!sliced_ || context_.reader(side_).generation(context_.stop) == cursor_.generation) return;
+    throw Conflict(context_.reader(side_).info().name + " was rewritten while it was being read");
+  }
+
+ private:
+  std::optional<Slice> claim() {
+    const std::int64_t from = cursor_.next;
+    const std::int64_t left = extent_.positions - from;
+    // Near the end, the lanes share what is left.
+    const auto share = std::max(extent_.first_slice, left / static_cast<std::int64_t>(lanes()));
+    const auto stride = std::min(cursor_.stride, share);
+    cursor_.done = !sliced_ || left <= stride + (stride / 4);
+    if (!sliced_) return std::nullopt;
+    cursor_.next += stride;
+    return Slice{from, cursor_.done ? std::nullopt : std::optional(cursor_.next)};
+  }
+
+  void adapt(std::int64_t stride, Duration took) {
+    const double factor = std::min(4.0, seconds_of(context_.options.chunk_duration) / std::max(seconds_of(took), 1e-6));
+    const auto wanted = static_cast<std::int64_t>(static_cast<double>(stride) * factor);
+    // The floor keeps a slow network from shrinking the slices to nothing.
+    const auto first = std::max<std::int64_t>(extent_.first_slice, 1);
+    cursor_.stride = std::clamp(wanted, (first + 15) / 16, first * kMaxStrideGrowth);
+  }
+
+  const Context& context_;
+  const Walk& what_;
+  std::size_t side_;
+  Cursor& cursor_;
+  const Extent& extent_;
+  bool sliced_ = false;
+  std::int64_t covered_ = cursor_.next;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+Steps walk(Context& context, const Walk& what, PerSide<Cursor>& cursors) {
+  PerSide<Slicer> slicers{Slicer(context, what, kSource, cursors[kSource]),
+                          Slicer(context, what, kTarget, cursors[kTarget])};
+  const auto report = [&] {
+    const auto source = slicers[kSource].progress();
+    const auto target = slicers[kTarget].progress();
+    context.report(what.stage, std::min(source.value_or(target.value_or(0)), target.value_or(source.value_or(0))));
+  };
+  for (bool first = true; !cursors[kSource].done || !cursors[kTarget].done; first = false) {
+    if (!first && what.between_slices) co_await what.between_slices();
+    co_await context.rest();
+    std::vector<Slicer*> lanes;
+    for (Slicer& slicer : slicers) lanes.insert(lanes.end(), slicer.lanes(), &slicer);
+    report();
+    context.run_together(lanes.size(), [&](std::size_t lane, const std::stop_token& stop) {
+      while (lanes[lane]->read_next(stop) && !context.options.unattended) report();
+    });
+  }
+  for (Slicer& slicer : slicers) slicer.require_same_generation();
+}
+
+Steps walk(Context& context, const Walk& what) {
+  PerSide<Cursor> cursors;
+  co_await walk(context, what, cursors);
+}
+
+}  // namespace driftd

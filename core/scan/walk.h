@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "core/context.h"
+
+namespace driftd {
+
+// How far one side of a walk has come.
+struct Cursor {
+  std::int64_t next = 0;
+  std::int64_t stride = 0;  // Adapts, so that a slice takes about CheckOptions::chunk_duration.
+  bool done = false;
+  std::string generation;
+};
+
+// Covers a scope on both sides in reads of bounded duration.
+struct Walk {
+  // Called from several threads at once.
+  using Visit = std::function<void(std::size_t side, const Read& read)>;
+
+  const Hashing& hashing;
+  const Scope& scope;
+  Progress::Stage stage = Progress::Stage::checksum;
+  Visit visit;
+  std::function<Steps()> between_slices;  // Optional. Only an unattended check calls it.
+};
+
+// Goes on from the cursors, passing over a side that is done. After a failure, an unattended check's cursors stand
+// just past the last visit that returned. Throws Conflict when a table was rewritten meanwhile.
+Steps walk(Context& context, const Walk& what, PerSide<Cursor>& cursors);
+Steps walk(Context& context, const Walk& what);
+
+}  // namespace driftd

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "core/confirm/confirm.h"
+
+namespace driftd {
+
+// Decides which scan a check needs, runs it, and enters what it finds in the ledger as suspects.
+class Scanning {
+ public:
+  Scanning(Context& context, Ledger& ledger, Confirmation& confirmation)
+      : context_(context), ledger_(ledger), confirmation_(confirmation) {}
+
+  // Does nothing when no scan is due.
+  Steps run();
+  // The second sweep of an attended check, which decides the overflow. New differences count as in flight.
+  Steps decide_overflow();
+  // Call after the look that follows a scan.
+  void conclude();
+
+  [[nodiscard]] bool scanned() const { return scanned_; }
+  // When a follow-up should sweep.
+  [[nodiscard]] std::optional<Instant> next_sweep() const;
+
+ private:
+  [[nodiscard]] bool sweep_is_wanted() const;
+  [[nodiscard]] bool sweep_is_due() const;
+  [[nodiscard]] std::size_t room() const;
+  [[nodiscard]] Scan::Options scan_options();
+  Steps sweep(bool tracks_new_suspects, ScanFigures& figures);
+  Steps scan_changes(Instant last_cutoff);
+  Steps between_slices();
+
+  Context& context_;
+  Ledger& ledger_;
+  Confirmation& confirmation_;
+  bool scanned_ = false;
+  std::optional<Instant> finished_sweep_began_;
+};
+
+}  // namespace driftd

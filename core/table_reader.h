@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/confirm/fence.h"
+#include "core/plan/plan.h"
+#include "core/scan/row_hash.h"
+#include "core/scan/scope.h"
+
+namespace driftd {
+
+// Valid during the call that delivers it.
+struct Row {
+  std::span<const Value> values;  // In the plan's order.
+  Value watermark;
+  Value version;  // Changes whenever the row is written. NULL where the engine has none.
+};
+
+using RowSink = std::function<void(const Row&)>;
+
+enum class Projection : std::uint8_t {
+  key,         // The key and the watermark.
+  values,      // All planned columns, and the watermark if the scope tests it.
+  everything,  // All planned columns, the watermark and the version.
+};
+
+// Which rows to read. Those that a delete mark hides are never read.
+struct Read {
+  const SidePlan& plan;
+  const Hashing& hashing;
+  const Scope& scope;
+  std::optional<Slice> slice;
+  std::stop_token stop;
+};
+
+// One table. Every call is one short read, may be made from several threads at once, and throws Error on a failure
+// or a stop: a call that returns has covered all that was asked.
+class TableReader {
+ public:
+  virtual ~TableReader() = default;
+
+  [[nodiscard]] virtual const TableInfo& info() const = 0;
+  // Whether the server gives the same hashes as RowHasher.
+  [[nodiscard]] virtual bool computes(HashScheme scheme, const std::stop_token& stop) = 0;
+
+  // Only for a plan that hashes itself, and a scope without keys or a watermark of text.
+  [[nodiscard]] virtual Sums checksums(const Read& read, const Buckets& buckets) = 0;
+  // May deliver more rows than the scope holds, except that a plan that hashes itself applies `hashes` and
+  // `excluded` exactly.
+  virtual void rows(const Read& read, Projection projection, const RowSink& sink) = 0;
+  // Delivers once each key that the engine holds more than once.
+  virtual void repeated_keys(const SidePlan& plan, const std::stop_token& stop, const RowSink& sink) = 0;
+  // The least and greatest integer in the first key column.
+  [[nodiscard]] virtual std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds(
+      const SidePlan& plan, const std::stop_token& stop) = 0;
+  // The extent's generation now.
+  [[nodiscard]] virtual std::string generation(const std::stop_token& stop) = 0;
+
+  // When the connection's load budget next allows a query, and when it next allows a sweep. `now` if it does.
+  [[nodiscard]] virtual Instant ready_at(Instant now) = 0;
+  [[nodiscard]] virtual Instant sweep_allowed_at(Instant now) const = 0;
+};
+
+struct TablePair {
+  PerSide<std::unique_ptr<TableReader>> readers;
+  Fencing fencing;
+};
+
+}  // namespace driftd

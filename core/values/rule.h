@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/values/temporal.h"
+#include "core/values/value.h"
+
+namespace driftd {
+
+// What the values of a pair of columns mean.
+enum class Form : std::uint8_t {
+  integer,  // Any exact number, but expected to fit 64 bits.
+  decimal,
+  float32,
+  float64,
+  text,
+  uuid,
+  bytes,
+  date,
+  timestamp,
+  time,
+  interval,
+  json,
+};
+
+// How the values of a pair of columns are compared and hashed.
+struct Rule {
+  Form form = Form::text;
+  bool array = false;                        // Of elements in `form`.
+  bool padded = false;                       // Trailing spaces are ignored.
+  bool booleans = false;                     // Words such as "true" are numbers.
+  bool stray_floats = false;                 // A float in a column of decimals is compared as a float.
+  bool key = false;                          // Equal values share one canonical text.
+  int fraction_digits = kMaxFractionDigits;  // The coarser precision of two times or timestamps.
+  int float_digits = 17;
+
+  Form hashed_as = Form::text;  // `form`, or `text` for the canonical text.
+  bool hashed_raw = false;      // Hash JSON as it is spelt.
+};
+
+// Starts the canonical text of a value that is not of the rule's form. No UTF-8 text has this byte.
+inline constexpr char kUnparsed = '\xff';
+
+// Appends the canonical text of a value that is not NULL. Values with the same text are equal.
+void append_canonical(const Rule& rule, const Value& value, std::string& out);
+
+// The one definition of "equal", over canonical texts.
+[[nodiscard]] bool same_value(const Rule& rule, std::string_view a, std::string_view b);
+// Whether values with different canonical texts can be equal.
+[[nodiscard]] bool is_tolerant(const Rule& rule);
+
+// Appends the 16 bytes of a UUID. Returns false, leaving a part appended, when the value is none.
+[[nodiscard]] bool append_uuid_bytes(const Value& value, std::string& out);
+
+}  // namespace driftd

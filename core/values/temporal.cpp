@@ -1,0 +1,266 @@
+#include "core/values/temporal.h"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <iterator>
+
+#include "core/values/number.h"
+#include "core/values/text.h"
+
+namespace driftd {
+namespace {
+
+// The calendar repeats every 400 years, which extends std::chrono's range of years to PostgreSQL's.
+constexpr std::int64_t kCycleYears = 400;
+constexpr std::int64_t kCycleDays = 146'097;
+
+constexpr std::int64_t unit_of(int fraction_digits) {
+  std::int64_t unit = 1;
+  for (int digit = fraction_digits; digit < kMaxFractionDigits; ++digit) unit *= 10;
+  return unit;
+}
+
+// Reads fields from the front of a text. After any mismatch, done() is false.
+class Fields {
+ public:
+  explicit Fields(std::string_view text) : rest_(trimmed(text)) {}
+
+  bool skip(std::string_view word) { return consume(rest_, word); }
+  void require(bool condition) { valid_ = valid_ && condition; }
+  [[nodiscard]] bool more() const { return valid_ && !rest_.empty(); }
+  [[nodiscard]] bool done() const { return valid_ && rest_.empty(); }
+  [[nodiscard]] bool at_digit(std::size_t offset = 0) const { return rest_.size() > offset && is_digit(rest_[offset]); }
+  [[nodiscard]] bool at(char c, std::size_t offset = 0) const { return rest_.size() > offset && rest_[offset] == c; }
+  [[nodiscard]] bool at_clock() const { return at(':', std::min(rest_.find_first_not_of("0123456789"), rest_.size())); }
+  std::int64_t sign() { return consume_minus(rest_) ? -1 : 1; }
+
+  std::int64_t number(std::size_t min_digits, std::size_t max_digits) {
+    std::int64_t value = 0;
+    std::size_t count = 0;
+    for (; count < max_digits && at_digit(count); ++count) value = (value * 10) + (rest_[count] - '0');
+    rest_.remove_prefix(count);
+    require(count >= min_digits);
+    return value;
+  }
+
+  std::int64_t fraction_nanos() {
+    if (!skip(".")) return 0;
+    const auto before = rest_.size();
+    const auto digits = number(1, kMaxFractionDigits);
+    const auto nanos = digits * unit_of(static_cast<int>(before - rest_.size()));
+    while (skip("0")) {
+    }
+    return nanos;
+  }
+
+  Moment clock(std::size_t max_hour_digits) {
+    const auto hours = number(1, max_hour_digits);
+    require(skip(":"));
+    const auto minutes = number(2, 2);
+    const auto seconds = skip(":") ? number(2, 2) : 0;
+    require(minutes < 60 && seconds < 60);
+    return {(hours * 3600) + (minutes * 60) + seconds, fraction_nanos()};
+  }
+
+  Moment time_of_day() {
+    const Moment time = clock(2);
+    require(time <= Moment{kSecondsPerDay, 0});
+    return time;
+  }
+
+  // Seconds east of UTC.
+  std::int64_t zone_offset() {
+    if (skip("Z") || skip(" UTC") || skip(" GMT") || skip(" Z")) return 0;
+    if (at(' ') && (at('+', 1) || at('-', 1))) skip(" ");
+    if (!at('+') && !at('-')) return 0;
+    const auto direction = sign();
+    auto seconds = number(2, 2) * 3600;
+    if (skip(":") || at_digit()) seconds += number(2, 2) * 60;
+    if (skip(":")) seconds += number(2, 2);
+    skip(" UTC");
+    return direction * seconds;
+  }
+
+ private:
+  std::string_view rest_;
+  bool valid_ = true;
+};
+
+std::optional<Moment> parse_moment(std::string_view text) {
+  Fields fields(text);
+  if (!fields.at_digit()) {
+    const auto direction = fields.sign();
+    fields.require(fields.skip("infinity"));
+    return fields.done() ? std::optional(Moment{direction * Moment::kInfinity, 0}) : std::nullopt;
+  }
+  auto year = fields.number(4, 7);
+  fields.require(fields.skip("-") || fields.skip("/"));
+  const std::chrono::month month(static_cast<unsigned>(fields.number(1, 2)));
+  fields.require(fields.skip("-") || fields.skip("/"));
+  const std::chrono::day day(static_cast<unsigned>(fields.number(1, 2)));
+  bool before_christ = fields.skip(" (BC)");
+  Moment moment;
+  if (fields.at_digit(1) && (fields.skip(" ") || fields.skip("T"))) {
+    moment = fields.time_of_day();
+    moment.seconds -= fields.zone_offset();
+  }
+  before_christ = before_christ || fields.skip(" BC");
+  if (before_christ) year = 1 - year;
+  const auto cycles = floor_divide(year, kCycleYears);
+  const auto date = std::chrono::year(static_cast<int>(year - (cycles * kCycleYears))) / month / day;
+  if (!fields.done() || !date.ok()) return std::nullopt;
+  moment.seconds += (std::chrono::sys_days(date).time_since_epoch().count() + (cycles * kCycleDays)) * kSecondsPerDay;
+  return moment;
+}
+
+struct Interval {
+  std::int64_t months = 0;
+  std::int64_t days = 0;
+  Int128 nanos = 0;
+};
+
+struct IntervalUnit {
+  std::string_view word;
+  std::string_view letter;  // ISO 8601.
+  Interval size;
+};
+
+// A word that starts another comes after it.
+constexpr std::array<IntervalUnit, 8> kIntervalUnits{{
+    {"year", "Y", {.months = 12}},
+    {"month", "M", {.months = 1}},
+    {"mon", "M", {.months = 1}},
+    {"week", "W", {.days = 7}},
+    {"day", "D", {.days = 1}},
+    {"hour", "H", {.nanos = Int128{3600} * kNanosPerSecond}},
+    {"minute", "M", {.nanos = Int128{60} * kNanosPerSecond}},
+    {"second", "S", {.nanos = kNanosPerSecond}},
+}};
+
+// Adds one "3 days" or, in ISO 8601, one "3D".
+void add_quantity(Fields& fields, std::int64_t direction, bool iso, bool time_part, Interval& total) {
+  const auto count = direction * fields.number(1, 15);
+  const auto fraction = direction * fields.fraction_nanos();
+  if (!iso) fields.skip(" ");
+  for (const IntervalUnit& unit : kIntervalUnits) {
+    if (iso && time_part != (unit.size.nanos != 0)) continue;
+    if (!fields.skip(iso ? unit.letter : unit.word)) continue;
+    if (!iso) fields.skip("s");
+    fields.require(fraction == 0 || unit.size.nanos == kNanosPerSecond);
+    fields.require(!__builtin_add_overflow(total.months, count * unit.size.months, &total.months) &&
+                   !__builtin_add_overflow(total.days, count * unit.size.days, &total.days));
+    total.nanos += (count * unit.size.nanos) + fraction;
+    return;
+  }
+  fields.require(false);
+}
+
+std::optional<Interval> parse_interval(std::string_view text) {
+  Fields fields(text);
+  const bool iso = fields.skip("P");
+  bool time_part = false;
+  Interval total;
+  fields.require(fields.more());
+  while (fields.more()) {
+    time_part = time_part || (iso && fields.skip("T"));
+    const auto direction = fields.sign();
+    if (!iso && fields.at_clock()) {
+      const Moment time = fields.clock(15);
+      total.nanos += direction * ((Int128{time.seconds} * kNanosPerSecond) + time.nanos);
+    } else {
+      add_quantity(fields, direction, iso, time_part, total);
+    }
+    fields.skip(",");
+    fields.skip(" ");
+  }
+  constexpr Int128 kLongest = Int128{Moment::kInfinity} * kNanosPerSecond;
+  return fields.done() && total.nanos < kLongest && total.nanos > -kLongest ? std::optional(total) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Moment> to_moment(const Value& value) {
+  if (const auto* moment = std::get_if<Moment>(&value)) return *moment;
+  if (const auto* text = std::get_if<Text>(&value)) return parse_moment(text->data);
+  return std::nullopt;
+}
+
+std::optional<Moment> to_time_of_day(const Value& value) {
+  const auto* text = std::get_if<Text>(&value);
+  if (text == nullptr) return std::nullopt;
+  Fields fields(text->data);
+  Moment time = fields.time_of_day();
+  if (const auto offset = fields.zone_offset(); offset != 0) {
+    time.seconds -= offset;
+    time.seconds -= floor_divide(time.seconds, kSecondsPerDay) * kSecondsPerDay;
+  }
+  return fields.done() ? std::optional(time) : std::nullopt;
+}
+
+Moment truncated(Moment moment, int fraction_digits) {
+  if (fraction_digits < kMaxFractionDigits) moment.nanos -= moment.nanos % unit_of(fraction_digits);
+  return moment;
+}
+
+bool same_at_precision(Moment a, Moment b, int fraction_digits) {
+  const auto unit = unit_of(fraction_digits);
+  const auto [coarse, fine] = a.nanos % unit == 0 ? std::pair(a, b) : std::pair(b, a);
+  if (coarse == truncated(fine, fraction_digits)) return true;
+  const Int128 above = ((Int128{coarse.seconds} - fine.seconds) * kNanosPerSecond) + coarse.nanos - fine.nanos;
+  return coarse.nanos % unit == 0 && above >= 0 && above * 2 <= unit;
+}
+
+void append_time_of_day(Moment moment, std::string& out) {
+  const auto seconds = moment.seconds;
+  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60,
+                 seconds % 60);
+  if (moment.nanos == 0) return;
+  fmt::format_to(std::back_inserter(out), FMT_COMPILE(".{:09}"), moment.nanos);
+  out.resize(out.find_last_not_of('0') + 1);
+}
+
+void append_timestamp(Moment moment, bool bare_date, std::string& out) {
+  if (!moment.finite()) {
+    out += moment.seconds > 0 ? "infinity" : "-infinity";
+    return;
+  }
+  const auto days = floor_divide(moment.seconds, kSecondsPerDay);
+  const auto cycles = floor_divide(days, kCycleDays);
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days - (cycles * kCycleDays)))};
+  const auto year = static_cast<int>(date.year()) + (cycles * kCycleYears);
+  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{:04}-{:02}-{:02}"), year > 0 ? year : 1 - year,
+                 static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const Moment time{moment.seconds - (days * kSecondsPerDay), moment.nanos};
+  if (!bare_date || time != Moment{}) {
+    out += ' ';
+    append_time_of_day(time, out);
+  }
+  if (year <= 0) out += " BC";
+}
+
+bool append_interval(std::string_view text, std::string& out) {
+  const auto interval = parse_interval(text);
+  if (!interval) return false;
+  std::string_view separator;
+  const auto append_part = [&](std::int64_t count, std::string_view unit) {
+    if (count == 0) return;
+    out += fmt::format("{}{} {}{}", count < 0 ? separator.substr(0, 1) : separator, count, unit, count == 1 ? "" : "s");
+    separator = count < 0 ? " +" : " ";
+  };
+  append_part(interval->months / 12, "year");
+  append_part(interval->months % 12, "mon");
+  append_part(interval->days, "day");
+  if (interval->nanos == 0 && !separator.empty()) return true;
+  const bool negative = interval->nanos < 0;
+  out.append(negative ? separator.substr(0, 1) : separator).append(negative ? "-" : "");
+  const Int128 nanos = negative ? -interval->nanos : interval->nanos;
+  append_time_of_day(
+      {static_cast<std::int64_t>(nanos / kNanosPerSecond), static_cast<std::int64_t>(nanos % kNanosPerSecond)}, out);
+  return true;
+}
+
+}  // namespace driftd
