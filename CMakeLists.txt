@@ -27,7 +27,12 @@ add_subdirectory(core)
 add_subdirectory(connectors)
 add_subdirectory(config)
 add_subdirectory(daemon)
-include(cmake/install.cmake)
+
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH toolchain_bin)
+cmake_path(GET toolchain_bin PARENT_PATH toolchain)
+install(CODE "execute_process(COMMAND [[${PROJECT_SOURCE_DIR}/scripts/bundle.sh]] [[$<TARGET_FILE:driftd>]]
+  \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" [[${toolchain}]] COMMAND_ERROR_IS_FATAL ANY)")
+install(DIRECTORY systemd/ DESTINATION lib/systemd/system)
 
 if(DRIFTD_TESTS)
   enable_testing()

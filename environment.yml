@@ -8,6 +8,7 @@ dependencies:
   - cmake=4.4.4
   - ninja=1.13.2
   - mold=2.40.4
+  - patchelf=0.19.2
   # Libraries
   - cli11=2.7.2
   - cpp-httplib=0.43.2

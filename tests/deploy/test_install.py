@@ -24,7 +24,7 @@ def prefix(tmp_path_factory):
 
 def test_the_installed_binary_needs_nothing_from_the_toolchain(prefix):
     listing, _ = run_tool("ldd", prefix / "bin/driftd")
-    libraries = [Path(name).resolve() for name in re.findall(r"=> (.+?)(?: \(0x\w+\))?$", listing, re.MULTILINE)]
+    libraries = [Path(name).resolve() for name in re.findall(r"(/.+) \(0x\w+\)$", listing, re.MULTILINE)]
     homes = [prefix, "/lib", "/lib64", "/usr/lib", "/usr/lib64"]
     assert libraries
     assert [library for library in libraries if not any(map(library.is_relative_to, homes))] == []

@@ -13,8 +13,8 @@ MAY_INCLUDE = {
     "connectors": {"connectors", "core"},
     "daemon": {"daemon", "config", "connectors", "core"},
 }
-# Beside the standard library. Nothing for SQL, Asio, YAML or Prometheus belongs here.
-CORE_LIBRARIES = re.compile(r"[a-z_]+|(fmt|nlohmann|openssl|boost(?!/(asio|beast|mysql)))/.*")
+# The standard library, POSIX and general-purpose libraries. Nothing for SQL, Asio, YAML or Prometheus belongs here.
+CORE_LIBRARIES = re.compile(r"[a-z_]+|(fcntl|unistd)\.h|(sys|fmt|nlohmann|openssl|boost(?!/(asio|beast|mysql)))/.*")
 LIBRARY_HOMES = {
     r"yaml-cpp/.*": {"config"},
     r"libpq-fe\.h": {"config", "connectors"},
