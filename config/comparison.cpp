@@ -136,8 +136,8 @@ ComparisonConfig read_settings(Section& section, Names connections) {
 
 std::string read_name(const Value& value) {
   std::string name = value.text();
-  if (std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
-    value.fail("a name cannot hold a line break or other control character");
+  if (!is_utf8(name) || std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+    value.fail("a name must be UTF-8 text without line breaks or other control characters");
   }
   return name;
 }

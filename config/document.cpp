@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <locale>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -41,13 +40,6 @@ std::string read_file(const std::filesystem::path& file) {
                 fmt::format("{} is larger than the limit of {} MiB", file.string(), max_file_size / mebibyte));
   }
   return text;
-}
-
-bool is_utf8(const std::string& text) {
-  const std::u8string bytes(text.begin(), text.end());
-  std::mbstate_t state{};
-  const auto& decoder = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  return decoder.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) == std::ssize(bytes);
 }
 
 // Builds the tree from the parser's events. yaml-cpp's own tree accepts repeated keys and knows no merge keys.

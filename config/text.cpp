@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <locale>
 #include <numeric>
 
 namespace driftd::config {
@@ -95,6 +96,13 @@ std::optional<double> parse_decimal(std::string_view text) {
   const auto [end, error] = std::from_chars(digits.data(), last, value);
   if (error != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+bool is_utf8(std::string_view text) {
+  const std::u8string bytes(text.begin(), text.end());
+  std::mbstate_t state{};
+  const auto& decoder = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  return decoder.length(state, bytes.data(), bytes.data() + bytes.size(), bytes.size()) == std::ssize(bytes);
 }
 
 std::string in_quotes(std::string_view text) {

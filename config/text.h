@@ -24,6 +24,8 @@ namespace driftd::config {
 // A finite number, whose digits may be grouped with underscores.
 [[nodiscard]] std::optional<double> parse_decimal(std::string_view text);
 
+[[nodiscard]] bool is_utf8(std::string_view text);
+
 // For a message: in quotes, escaped, and shortened when long.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 

@@ -122,6 +122,15 @@ TEST(Refusal, NamesWhatAFileLacks) {
               HasSubstr(R"(:6: comparisons[1]: duplicate comparison name "t", first on line 5)"));
 }
 
+TEST(Refusal, ANameMustSuitLogsAndMetrics) {
+  const std::string yaml =
+      two_connections + "comparisons: [{name: '${DRIFTD_NAME}', source_table: s, target_table: t}]";
+  for (const char* name : {"two\nlines", "caf\xE9"}) {
+    setenv("DRIFTD_NAME", name, 1);
+    EXPECT_THAT(refusal_of(yaml), HasSubstr("a name must be UTF-8 text without line breaks"));
+  }
+}
+
 TEST(Refusal, NamesWhyAFileCannotBeRead) {
   const TempDir folder;
   using testing::ThrowsMessage;
