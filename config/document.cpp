@@ -39,6 +39,8 @@ std::string read_file(const std::filesystem::path& file) {
     throw Error(ErrorKind::config,
                 fmt::format("{} is larger than the limit of {} MiB", file.string(), max_file_size / mebibyte));
   }
+  // YAML counts a lone CR as a line break, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

@@ -122,10 +122,12 @@ TEST(Loader, AnEmptyHistorySectionIsTheDefaultStore) {
   EXPECT_EQ(load_text(with_top_keys("history: {}")).history, HistoryConfig());
 }
 
-TEST(Loader, AcceptsAByteOrderMarkWindowsLineEndsAndDocumentMarks) {
-  std::string text = "\xEF\xBB\xBF";
-  for (const char c : "---\n" + with_top_keys("workers: 3\n---")) text += c == '\n' ? "\r\n" : std::string(1, c);
-  EXPECT_EQ(load_text(text).workers, 3);
+TEST(Loader, AcceptsAByteOrderMarkOtherLineEndsAndDocumentMarks) {
+  for (const char* line_end : {"\r\n", "\r"}) {
+    std::string text = "\xEF\xBB\xBF";
+    for (const char c : "---\n" + with_top_keys("workers: 3\n---")) text += c == '\n' ? line_end : std::string(1, c);
+    EXPECT_EQ(load_text(text).workers, 3);
+  }
 }
 
 TEST(Examples, EachLoads) {
