@@ -94,13 +94,17 @@ class Webhook::Courier {
   void deliver(const Message& message, const std::stop_token& stop) {
     Duration delay = options_.first_retry_delay;
     for (int attempt = 1; const auto setback = send(message, stop); ++attempt, delay *= 2) {
-      if (!setback->may_pass || attempt >= options_.attempts || stop.stop_requested()) {
+      if (!setback->may_pass || attempt >= options_.attempts || !sleep(delay, stop)) {
         give_up(message, setback->cause);
         return;
       }
-      std::unique_lock lock(mutex_);
-      changed_.wait_for(lock, stop, delay, [] { return false; });
     }
+  }
+
+  // Returns false on a stop.
+  bool sleep(Duration delay, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    return !changed_.wait_for(lock, stop, delay, [&] { return stop.stop_requested(); });
   }
 
   std::optional<Setback> send(const Message& message, const std::stop_token& stop) const {

@@ -179,8 +179,9 @@ def test_a_request_that_trickles_is_cut_off(daemon):
 
 
 def test_slow_clients_keep_out_neither_health_checks_nor_shutdown(daemon):
+    """So many that waiting for their time to run out would outlast the health check's own timeout."""
     with ExitStack() as stack:
-        slow = [stack.enter_context(connect(daemon)) for _ in range(200)]
+        slow = [stack.enter_context(connect(daemon)) for _ in range(500)]
         for client in slow:
             with suppress(ConnectionError):
                 client.sendall(b"GET /healthz HTTP/1.1\r\n")

@@ -111,7 +111,8 @@ def test_https_needs_a_trusted_certificate(orders, tmp_path):
         config = {**orders.config(), "webhook": {"url": hook.url}}
         with serving(tmp_path, config) as daemon:
             daemon.wait_for_state("orders", "drift")
-        assert "SSL server verification failed" in daemon.log
+        assert "not delivered" in daemon.log
+        assert not hook.messages
         orders.change_copy(REPAIR)
         with serving(tmp_path, config, {"SSL_CERT_FILE": str(tls[0])}) as daemon:
             daemon.post("orders", "run")
