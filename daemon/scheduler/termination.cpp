@@ -11,7 +11,7 @@
 namespace driftd {
 namespace {
 
-constexpr auto kDeadline = std::chrono::milliseconds(4500);
+constexpr auto kDeadline = std::chrono::seconds(4);
 
 [[noreturn]] void force_exit(ExitCode code) {
   complain("exiting without waiting for unfinished work");

@@ -7,7 +7,7 @@
 
 namespace driftd {
 
-// Turns SIGINT and SIGTERM into one call of `wind_down`. If this object still exists four and a half seconds later,
+// Turns SIGINT and SIGTERM into one call of `wind_down`. If this object still exists four seconds later,
 // it ends the process with `forced_code`. It must outlive the loop's run().
 class Termination {
  public:

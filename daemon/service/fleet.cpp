@@ -146,7 +146,9 @@ void Fleet::start(const Agenda::Due& due) {
   member.ever_checked = true;
   const auto on_checkpoint = [this, name = due.name](JobId job, std::string ledger) {
     const Member* const current = owner(name, job);
-    if (current != nullptr && !current->outdated) audience_.history.save_checkpoint(name, std::move(ledger));
+    if (current == nullptr || current->outdated) return;
+    audience_.history.save_checkpoint(name, std::move(ledger));
+    log_about(name, LogLevel::debug, "progress saved");
   };
   const auto on_finish = [this, due](JobId job, Outcome outcome) {
     if (Member* const current = owner(due.name, job)) {

@@ -24,7 +24,7 @@ using Steady = std::chrono::steady_clock;
 constexpr Duration kPulsePeriod = 1s;
 constexpr Duration kDeadAfter = 30s;
 constexpr Duration kRestorePatience = 2s;
-constexpr Duration kHistoryPatience = 2s;
+constexpr Duration kHistoryPatience = 1500ms;
 constexpr Duration kWebhookPatience = 1s;
 
 void log_warning(const std::string& message) { write_log(LogLevel::warn, message); }

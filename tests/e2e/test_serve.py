@@ -145,8 +145,8 @@ def test_a_port_in_use_is_an_error(orders, tmp_path):
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         config = write_config(tmp_path, {**orders.config(), "server": {"listen": address}})
         done = driftd("serve", "-c", config, env={"STATE_DIRECTORY": str(tmp_path)})
-    assert done.returncode in (2, 3)
-    assert address in done.stderr
+    assert done.returncode == 2
+    assert "in use" in done.stderr
 
 
 @pytest.mark.parametrize("abstract", [False, True])

@@ -1,6 +1,8 @@
 """Databases that fail under the daemon: no wrong verdict, and no harm to other comparisons."""
 
 import secrets
+import signal
+from datetime import UTC, datetime
 
 import pytest
 
@@ -70,6 +72,28 @@ def test_a_server_that_stops_answering_times_out_and_comes_back(orders, tmp_path
             link.silent = False
             daemon.wait_for_state("orders", "in_sync")
             assert {run["state"] for run in daemon.runs("orders")} == {"in_sync", "error"}
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_sweep_resumes_after_a_restart(database, tmp_path, how):
+    rows = 200_000
+    orders = Orders(database, tmp_path, rows)
+    database.sql("ALTER TABLE orders SET (fillfactor = 10)")  # Many pages make many steps.
+    database.sql("VACUUM FULL orders")
+    orders.change_copy(f"DELETE FROM orders WHERE id IN (1, {rows})")
+    with faulty_link(database.server.port) as link:
+        link.slow_marker = b"ctid"  # In the query of each step.
+        config = orders.config(comparison(schedule="1d"), port=link.port, max_duty=1)
+        with serving(tmp_path, {**config, "log": {"level": "debug"}}) as daemon:
+            daemon.wait_for_log("progress saved|run finished")
+            assert daemon.runs("orders") == []  # Asking also flushes the history.
+            daemon.stop(how)
+            stopped_at = datetime.now(UTC)
+            link.slow_marker = None
+            daemon.start()
+            result = daemon.wait_for_state("orders", "drift")
+    assert (result["rows_checked"], drift_of(result)) == (rows, {1: "missing", rows: "missing"})
+    assert datetime.fromisoformat(result["verified_through"]) < stopped_at
 
 
 def test_comparisons_share_the_connection_limit(orders, tmp_path):

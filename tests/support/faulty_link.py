@@ -18,6 +18,7 @@ class FaultyLink(socketserver.ThreadingTCPServer):
         self.silent = False  # Accepts connections and holds them open, but passes nothing.
         self.cut_after: int | None = None  # Closes a connection this many bytes into one answer.
         self.cuts = 0
+        self.slow_marker: bytes | None = None  # Holds each request that contains it for a second.
         self.closing = threading.Event()
 
     def finish_request(self, request: object, _address: object) -> None:
@@ -39,6 +40,8 @@ class FaultyLink(socketserver.ThreadingTCPServer):
                 if self.cut_after is not None and answered > self.cut_after:
                     self.cuts += 1
                     return
+                if sender is client and self.slow_marker and self.slow_marker in data:
+                    self.closing.wait(1)
                 (client if sender is server else server).sendall(data)
 
 
