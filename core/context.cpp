@@ -13,12 +13,12 @@ std::optional<TimeRange> Context::fresh_range() const {
   return TimeRange{moment_from(now - spec.grace), moment_from(now + spec.grace)};
 }
 
-Instant Context::sweep_allowed_at() const {
+std::optional<Instant> Context::next_sweep_window() const {
   // Each side's next window may lie outside the other's, so go round until they agree, or it is clear they never will.
   Instant at = clock.now();
   for (int round = 0; round < 64; ++round) {
     const Instant later = reader(kTarget).sweep_allowed_at(reader(kSource).sweep_allowed_at(at));
-    if (later == at) return at;
+    if (later == at) return round == 0 ? std::nullopt : std::optional(at);
     at = later;
   }
   throw Error(ErrorKind::config, "the sweep_windows of the source and of the target never overlap");

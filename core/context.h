@@ -24,8 +24,8 @@ struct Context {
   [[nodiscard]] Instant source_now() const { return clock.now() + reader(kSource).info().clock_offset; }
   // The watermarks of rows that are in flight now. Nothing when no row can be.
   [[nodiscard]] std::optional<TimeRange> fresh_range() const;
-  // The first time at which both connections allow a sweep.
-  [[nodiscard]] Instant sweep_allowed_at() const;
+  // When both connections next allow a sweep. Nothing if they do now.
+  [[nodiscard]] std::optional<Instant> next_sweep_window() const;
 
   [[nodiscard]] Stepper::Pause pause_for(Duration wait) { return stepper.pause_until(clock.now() + wait); }
   // An unattended check gives way to others, and waits until the load budgets allow a query.

@@ -1,6 +1,7 @@
 #include "core/scanning.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace driftd {
 namespace {
@@ -14,15 +15,20 @@ struct WindowClosed : std::exception {};
 
 }  // namespace
 
-std::size_t Scanning::room() const { return std::max(context_.options.max_suspects, context_.spec.max_drift_keys); }
+Scanning::Scanning(Context& context, Ledger& ledger, Confirmation& confirmation)
+    : context_(context),
+      ledger_(ledger),
+      confirmation_(confirmation),
+      quota_(std::max(context.options.max_suspects, context.spec.max_drift_keys)),
+      fresh_suspects_(static_cast<std::size_t>(std::ranges::count_if(
+          ledger.suspects, [](const auto& entry) { return entry.second.fresh && !entry.second.confirmed; }))) {}
 
 // Only a sweep can decide the overflow, find sealed keys, or see that a large drift has been repaired.
 bool Scanning::sweep_is_wanted() const {
   const Overflow& overflow = ledger_.overflow;
   const bool undecided = overflow.waiting > 0 && (overflow.waiting_prints.empty() || confirmation_.overflow_is_ripe());
-  const bool repaired = overflow.confirmed.total() > 0 && std::ranges::none_of(ledger_.suspects, [](const auto& entry) {
-                          return entry.second.confirmed;
-                        });
+  const bool repaired =
+      overflow.confirmed.total() > 0 && !ledger_.has_confirmed_key() && (overflow.vouched || ledger_.suspects.empty());
   return ledger_.needs_sweep || !ledger_.sealed.empty() || undecided || repaired;
 }
 
@@ -36,7 +42,7 @@ bool Scanning::sweep_is_due() const {
 }
 
 std::optional<Instant> Scanning::next_sweep() const {
-  if (ledger_.sweep_deferred) return context_.sweep_allowed_at();
+  if (ledger_.sweep_deferred) return context_.next_sweep_window().value_or(context_.clock.now());
   return ledger_.may_sweep_early && sweep_is_wanted() ? std::optional(context_.clock.now() + 1s) : std::nullopt;
 }
 
@@ -45,7 +51,7 @@ Steps Scanning::run() {
   if (request != Request::follow_up) ledger_.may_sweep_early = true;
   if (request == Request::sweep) ledger_.unfinished_sweep.reset();
   if (sweep_is_due()) {
-    ledger_.sweep_deferred = request != Request::sweep && context_.sweep_allowed_at() > context_.clock.now();
+    ledger_.sweep_deferred = request != Request::sweep && context_.next_sweep_window().has_value();
     try {
       if (!ledger_.sweep_deferred) {
         if (request == Request::follow_up) ledger_.may_sweep_early = false;
@@ -63,15 +69,16 @@ Steps Scanning::run() {
 
 Scan::Options Scanning::scan_options() {
   const auto watch = [this](const Key& key) {
-    if (ledger_.suspects.contains(key)) return;
-    if (Suspect* suspect = ledger_.track(key, room() / 2)) suspect->fresh = true;
+    if (ledger_.suspects.contains(key) || fresh_suspects_ >= quota_) return;
+    ledger_.track(key, std::numeric_limits<std::size_t>::max())->fresh = true;
+    ++fresh_suspects_;
   };
   return {.salt = ledger_.salt, .on_watched = watch, .between_slices = [this] { return between_slices(); }};
 }
 
 Steps Scanning::between_slices() {
   const bool sweeping = ledger_.unfinished_sweep.has_value() && !ledger_.sweep_deferred;
-  if (sweeping && context_.options.request != Request::sweep && context_.sweep_allowed_at() > context_.clock.now())
+  if (sweeping && context_.options.request != Request::sweep && context_.next_sweep_window().has_value())
     throw WindowClosed();
   // A copy that is far behind needs its disk and processors more than the sweep does.
   FenceWatch& fence = confirmation_.fence();
@@ -88,16 +95,20 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
                                          .needs_wait = confirmation_.needs_wait(),
                                          .sweeps_again = tracks_new_suspects});
   Scan::Options options = scan_options();
+  const bool two_looks_suffice =
+      !context_.options.unattended && context_.tables.fencing.strength < FenceStrength::ordered;
   options.on_difference = [&](const Pairing& pairing) {
     const Key key(pairing.key);
     if (ledger_.suspects.contains(key)) return;
-    const bool has_room = ledger_.suspects.size() < room() || !ledger_.sealed.empty();
-    const bool confirmed = has_room && tally.is_confirmed(pairing);
+    const bool lasted = tally.has_lasted(pairing);
     const DriftKind kind = pairing.difference.value();
-    if (Suspect* suspect = has_room && (tracks_new_suspects || confirmed) ? ledger_.track(key, room()) : nullptr) {
-      if (!suspect->seen()) *suspect = {.kind = kind, .first_seen = context_.clock.now(), .confirmed = confirmed};
-    } else {
-      tally.add(pairing, kind);
+    // Keys whose prints have lasted get room that mere lag cannot fill.
+    Suspect* suspect = lasted || tracks_new_suspects ? ledger_.track(key, room() + (lasted ? quota_ : 0)) : nullptr;
+    if (suspect == nullptr) {
+      tally.add(pairing, lasted);
+    } else if (!suspect->seen()) {
+      const bool confirmed = lasted && (two_looks_suffice || pairing.sides[kSource].version != 0);
+      *suspect = {.kind = kind, .first_seen = context_.clock.now(), .confirmed = confirmed};
     }
   };
   Scan scan(context_, std::move(options));
@@ -121,6 +132,7 @@ Steps Scanning::decide_overflow() {
   ScanFigures figures;
   co_await sweep(false, figures);
   if (all_printed) ledger_.last_scan.rows_in_flight += std::exchange(ledger_.overflow.waiting, 0);
+  co_await confirmation_.run(false);
 }
 
 Steps Scanning::scan_changes(Instant last_cutoff) {
@@ -148,10 +160,11 @@ Steps Scanning::scan_changes(Instant last_cutoff) {
 void Scanning::conclude() {
   auto& unsettled = ledger_.unsettled_sweeps;
   if (finished_sweep_began_) {
+    for (Ledger::Sweep& sweep : unsettled) sweep.ended = std::min(sweep.ended, context_.clock.now());
     if (unsettled.size() == kMostUnsettledSweeps) unsettled.pop_back();
     unsettled.push_back({*finished_sweep_began_, context_.clock.now()});
   }
-  ledger_.settle_sweeps();
+  ledger_.settle();
 }
 
 }  // namespace driftd

@@ -9,8 +9,7 @@ namespace driftd {
 // Decides which scan a check needs, runs it, and enters what it finds in the ledger as suspects.
 class Scanning {
  public:
-  Scanning(Context& context, Ledger& ledger, Confirmation& confirmation)
-      : context_(context), ledger_(ledger), confirmation_(confirmation) {}
+  Scanning(Context& context, Ledger& ledger, Confirmation& confirmation);
 
   // Does nothing when no scan is due.
   Steps run();
@@ -26,7 +25,7 @@ class Scanning {
  private:
   [[nodiscard]] bool sweep_is_wanted() const;
   [[nodiscard]] bool sweep_is_due() const;
-  [[nodiscard]] std::size_t room() const;
+  [[nodiscard]] std::size_t room() const { return quota_ + fresh_suspects_; }
   [[nodiscard]] Scan::Options scan_options();
   Steps sweep(bool tracks_new_suspects, ScanFigures& figures);
   Steps scan_changes(Instant last_cutoff);
@@ -35,6 +34,8 @@ class Scanning {
   Context& context_;
   Ledger& ledger_;
   Confirmation& confirmation_;
+  std::size_t quota_;  // Of suspects. Fresh ones have a second quota, so that neither sort crowds out the other.
+  std::size_t fresh_suspects_;
   bool scanned_ = false;
   std::optional<Instant> finished_sweep_began_;
 };

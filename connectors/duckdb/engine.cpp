@@ -116,18 +116,16 @@ class DuckdbEngine final : public Engine {
   std::shared_ptr<const SqlTable> describe(Endpoint& endpoint, const std::string& name,
                                            const std::stop_token& stop) override {
     for (auto parts : readings_of(name)) {
-      // Without a schema, DuckDB would take a name such as orders.csv for a file.
       if (parts.size() == 1) parts.insert(parts.begin(), "main");
       const std::string relation = quoted_path(parts);
-      TextRows columns;
-      try {
-        columns = endpoint.fetch(
-            fmt::format("SELECT name, type, \"notnull\" FROM pragma_table_info({})", quoted_with('\'', relation)),
-            stop);
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::schema) throw;
-        continue;
-      }
+      // The catalogue is asked first, because DESCRIBE would take an unknown name such as orders.csv for a file.
+      const std::string named = names_match(parts);
+      const TextRows keys = endpoint.fetch(keys_query(named), stop);
+      const auto views =
+          "SELECT 1 FROM (SELECT database_name, schema_name, view_name AS table_name FROM duckdb_views()) WHERE " +
+          named;
+      if (keys.empty() && endpoint.fetch(views, stop).empty()) continue;
+      const TextRows columns = endpoint.fetch("DESCRIBE " + relation, stop);
       auto table = std::make_shared<SqlTable>();
       table->dialect = std::make_shared<DuckdbDialect>();
       table->relation = relation;
@@ -136,22 +134,27 @@ class DuckdbEngine final : public Engine {
       table->info.identity = file_identity(path_) + "/" + boost::algorithm::to_lower_copy(table->info.name);
       table->info.location = path_;
       for (const auto& row : columns) table->info.columns.push_back(column_of(row[0], row[1]));
-      add_keys(endpoint.fetch(keys_query(schema, parts.back()), stop), columns, table->info);
+      add_keys(keys, columns, table->info);
       return table;
     }
     return nullptr;
   }
 
  private:
+  static std::string names_match(const std::vector<std::string>& parts) {
+    const auto part = [&](std::size_t from_end) { return quoted_with('\'', parts[parts.size() - 1 - from_end]); };
+    return fmt::format(
+        "lower(database_name) = lower({}) AND lower(schema_name) = lower({}) AND lower(table_name) = lower({})",
+        parts.size() > 2 ? part(2) : "current_database()", part(1), part(0));
+  }
+
   // One row with the size, then one for each column of each key.
-  static std::string keys_query(const std::string& schema, const std::string& table) {
+  static std::string keys_query(const std::string& named) {
     return fmt::format(
         "SELECT -1, 'ROWS', CAST(estimated_size AS VARCHAR) FROM duckdb_tables() WHERE {0} UNION ALL "
         "SELECT constraint_index, constraint_type, unnest(constraint_column_names) FROM duckdb_constraints() "
         "WHERE {0} AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')",
-        fmt::format(
-            "database_name = current_database() AND lower(schema_name) = lower({}) AND lower(table_name) = lower({})",
-            quoted_with('\'', schema), quoted_with('\'', table)));
+        named);
   }
 
   static void add_keys(const TextRows& rows, const TextRows& columns, TableInfo& info) {
@@ -165,7 +168,7 @@ class DuckdbEngine final : public Engine {
       if (row[1] == "PRIMARY KEY") info.primary_key.push_back(row[2]);
     }
     const auto not_null = [&](const std::string& name) {
-      return std::ranges::any_of(columns, [&](const auto& column) { return column[0] == name && column[2] == "1"; });
+      return std::ranges::any_of(columns, [&](const auto& column) { return column[0] == name && column[2] == "NO"; });
     };
     for (const auto& [index, names] : keys) {
       if (std::ranges::all_of(names, not_null)) info.unique_keys.push_back(names);

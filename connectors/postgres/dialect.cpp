@@ -15,9 +15,11 @@ constexpr int kHasByteaHash = 180000;
 
 std::string bigint(std::uint64_t bits) { return fmt::format("'{}'::int8", static_cast<std::int64_t>(bits)); }
 
-// A double outside this range would not convert. It stays as it is, so that it equals no 32-bit float.
-std::string in_float32_range(const std::string& value) {
-  return fmt::format("abs({}) BETWEEN 1e-37 AND 3.4e38", value);
+// A float at the rule's precision. One that would not convert to 32 bits stays as it is.
+std::string double_of(const PlannedColumn& planned) {
+  const std::string& value = planned.column.expression;
+  if (planned.rule.form != Form::float32 || planned.column.kind == Kind::float32) return value + "::float8";
+  return fmt::format("CASE WHEN abs({0}) BETWEEN 1e-37 AND 3.4e38 THEN {0}::float4::float8 ELSE {0} END", value);
 }
 
 // A timestamp in UTC without its zone, cut to the rule's precision.
@@ -109,12 +111,8 @@ class PostgresDialect final : public Dialect, public HashDialect {
                            bigint(seeds.seed));
       }
       case Form::float32:
-      case Form::float64: {
-        const std::string narrowed =
-            fmt::format("CASE WHEN {1} THEN {0}::float4::float8 ELSE {0} END", value, in_float32_range(value));
-        return fmt::format("hashfloat8extended({}, {})", narrows(planned) ? narrowed : value + "::float8",
-                           bigint(seeds.seed));
-      }
+      case Form::float64:
+        return fmt::format("hashfloat8extended({}, {})", double_of(planned), bigint(seeds.seed));
       case Form::uuid:
         return fmt::format("uuid_hash_extended({}, {})", value, bigint(seeds.seed));
       case Form::bytes:
@@ -133,10 +131,6 @@ class PostgresDialect final : public Dialect, public HashDialect {
     }
   }
 
-  static bool narrows(const PlannedColumn& planned) {
-    return planned.rule.form == Form::float32 && planned.column.kind == Kind::float64;
-  }
-
   static std::string bytes_of(const Column& column) {
     return column.kind == Kind::bytes ? column.expression
                                       : fmt::format("convert_to({}::text, 'UTF8')", column.expression);
@@ -153,9 +147,9 @@ class PostgresDialect final : public Dialect, public HashDialect {
         return fmt::format("trim_scale({})::text", value);
       case Kind::float32:
       case Kind::float64:
-        return fmt::format(
-            "CASE WHEN {0} = 0 THEN '0' {1}ELSE {0}::text END", value,
-            narrows(planned) ? fmt::format("WHEN {} THEN {}::float4::text ", in_float32_range(value), value) : "");
+        if (rule.hashed_as == Form::text) return value + "::text";
+        return fmt::format("encode(float8send(CASE WHEN {} = 'NaN' THEN 'NaN' ELSE {} + 0 END), 'hex')", value,
+                           double_of(planned));
       case Kind::date:
       case Kind::timestamp:
         return (rule.form == Form::date ? value : plain_timestamp(planned)) + "::text";

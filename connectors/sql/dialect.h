@@ -22,7 +22,7 @@ class HashDialect {
   [[nodiscard]] virtual std::string native_xor(std::span<const std::string> terms) const = 0;
   [[nodiscard]] virtual std::string native_mix(std::int32_t salt, const std::string& terms) const = 0;
 
-  // The canonical text, or some text that reads as the same value. NULL for NULL.
+  // The text of the portable schemes, or some text that reads as the same value. NULL for NULL.
   [[nodiscard]] virtual std::string text_of(const PlannedColumn& planned) const = 0;
   // The first 15 hex digits of the digest of a text's UTF-8, as an integer.
   [[nodiscard]] virtual std::string digest(HashScheme scheme, const std::string& text) const = 0;

@@ -121,7 +121,7 @@ Suspect* Ledger::track(const Key& key, std::size_t room) {
 
 std::uint64_t Ledger::pending_rows() const {
   const auto pending = [](const auto& entry) { return is_pending(entry.second); };
-  return overflow.waiting +
+  return overflow.pending() +
          static_cast<std::uint64_t>(std::ranges::count_if(suspects, pending) + std::ranges::count_if(sealed, pending));
 }
 
@@ -130,8 +130,17 @@ bool Ledger::awaits_evidence() const {
          std::ranges::any_of(suspects, [](const auto& entry) { return !entry.second.confirmed; });
 }
 
-void Ledger::settle_sweeps() {
-  if (overflow.waiting > 0) return;
+bool Ledger::has_confirmed_key() const {
+  return std::ranges::any_of(suspects, [](const auto& entry) { return entry.second.confirmed; });
+}
+
+void Ledger::settle() {
+  overflow.vouched = overflow.confirmed.total() > 0 && (overflow.vouched || has_confirmed_key());
+  if (overflow.pending() > 0) {
+    // Their overflow becomes suspects only in a later sweep.
+    for (Sweep& sweep : unsettled_sweeps) sweep.ended = Instant::max();
+    return;
+  }
   Instant oldest_pending = Instant::max();
   for (const auto& entry : suspects) {
     if (is_pending(entry.second)) oldest_pending = std::min(oldest_pending, entry.second.first_seen);
@@ -144,7 +153,7 @@ void Ledger::settle_sweeps() {
 }
 
 void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
-  result.drift = overflow.confirmed;
+  if (overflow.vouched) result.drift = overflow.confirmed;
   const auto add = [&](const Suspect& suspect, std::vector<KeyPart> key) {
     ++result.drift[suspect.kind];
     result.drift_keys.push_back({std::move(key), suspect.kind, suspect.first_seen});

@@ -33,7 +33,9 @@ struct Ledger {
   // Suspects that hold back a verdict of in sync.
   [[nodiscard]] std::uint64_t pending_rows() const;
   [[nodiscard]] bool awaits_evidence() const;
-  void settle_sweeps();
+  [[nodiscard]] bool has_confirmed_key() const;
+  // Draws the conclusions of the latest looks, for the overflow and for `verified_through`.
+  void settle();
 
   // Fills in the drift and all else that outlasts a check.
   void describe(const ComparisonSpec& spec, CheckResult& result) const;

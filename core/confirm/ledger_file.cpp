@@ -38,7 +38,7 @@ auto fields(Suspect& s) {
 auto fields(DriftCounts& c) {
   return std::tie(c[DriftKind::missing], c[DriftKind::extra], c[DriftKind::changed], c[DriftKind::duplicate]);
 }
-auto fields(Overflow& o) { return std::tie(o.confirmed, o.waiting); }
+auto fields(Overflow& o) { return std::tie(o.confirmed, o.vouched, o.waiting); }
 auto fields(Marks::Mark& m) { return std::tie(m.position, m.after_look, m.taken_at, m.waited); }
 auto fields(Marks& m) { return std::tie(m.stream, m.outstanding, m.passed_look, m.last_lag); }
 auto fields(Buckets& b) { return std::tie(b.by, b.bits); }
@@ -58,13 +58,9 @@ auto fields(Ledger& l) {
 }
 
 template <typename T>
-concept Record = requires(T& record) {
-  fields(record);
-};
+concept Record = requires(T& record) { fields(record); };
 template <typename T>
-concept Optional = requires(T& value) {
-  value.has_value();
-};
+concept Optional = requires(T& value) { value.has_value(); };
 template <typename T>
 concept Sequence = std::ranges::range<T> && !std::same_as<T, std::string>;
 

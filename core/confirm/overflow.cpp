@@ -16,15 +16,15 @@ std::uint64_t print_of(const Pairing& pairing) {
 
 }  // namespace
 
-bool OverflowTally::is_confirmed(const Pairing& pairing) const {
+bool OverflowTally::has_lasted(const Pairing& pairing) const {
   const auto print = print_of(pairing);
   return std::ranges::binary_search(overflow_.confirmed_prints, print) ||
          (terms_.ripe && std::ranges::binary_search(overflow_.waiting_prints, print));
 }
 
-void OverflowTally::add(const Pairing& pairing, DriftKind kind) {
-  const bool confirmed = !terms_.needs_wait || is_confirmed(pairing);
-  ++(confirmed ? next_.confirmed : unexplained_)[kind];
+void OverflowTally::add(const Pairing& pairing, bool lasted) {
+  const bool confirmed = !terms_.needs_wait || lasted;
+  ++(confirmed ? next_.confirmed : unexplained_)[pairing.difference.value()];
   const bool keep = terms_.needs_wait && terms_.sweeps_again && (confirmed || renews_waiting());
   auto& prints = confirmed ? next_.confirmed_prints : next_.waiting_prints;
   if (keep && prints.size() < Overflow::kMostPrints) prints.push_back(print_of(pairing));
@@ -39,6 +39,7 @@ void OverflowTally::finish(const Streak& restarted) {
   }
   std::ranges::sort(next_.confirmed_prints);
   std::ranges::sort(next_.waiting_prints);
+  next_.vouched = overflow_.vouched && next_.confirmed.total() > 0;
   next_.streak = restarted;
   if (!renews_waiting() && next_.waiting > 0) {
     next_.waiting_prints = std::move(overflow_.waiting_prints);

@@ -13,7 +13,12 @@ namespace driftd {
 struct Overflow {
   static constexpr std::size_t kMostPrints = 16'000'000;
 
+  [[nodiscard]] std::uint64_t pending() const { return waiting + (vouched ? 0 : confirmed.total()); }
+
   DriftCounts confirmed;
+  // Two sweeps can agree by chance on a row that changes back and forth. So `confirmed` is reported only once a
+  // tracked key has been confirmed too.
+  bool vouched = false;
   std::uint64_t waiting = 0;
   Streak streak;  // Of the waiting prints.
   // Sorted, and lost in a restart.
@@ -32,8 +37,8 @@ class OverflowTally {
 
   OverflowTally(Overflow& overflow, Terms terms) : overflow_(overflow), terms_(terms) {}
 
-  [[nodiscard]] bool is_confirmed(const Pairing& pairing) const;
-  void add(const Pairing& pairing, DriftKind kind);
+  [[nodiscard]] bool has_lasted(const Pairing& pairing) const;
+  void add(const Pairing& pairing, bool lasted);
   // Replaces the overflow with this sweep's. `restarted` is the streak of prints that begin to wait now.
   void finish(const Streak& restarted);
 

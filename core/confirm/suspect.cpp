@@ -21,12 +21,19 @@ std::vector<std::uint32_t> faults_of(const Plan& plan, const Pairing& pairing, D
   return faults;
 }
 
-bool is_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
-  const bool can_sample = evidence.conclusive() || (patience.unattended && patience.steady > Duration::zero());
-  const bool needs_samples = can_sample && suspect.sides[kSource].version == 0;
-  const auto rounds = std::max(patience.rounds, needs_samples ? kRoundsWithoutVersions : 0);
-  if (!suspect.fresh && suspect.source_steady.outlasts(patience.steady, rounds, evidence)) return true;
+bool is_steady_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
+  const auto lasts = [&](const Streak& streak, std::uint32_t rounds) {
+    return streak.outlasts(patience.steady, std::max(patience.rounds, rounds), evidence);
+  };
+  if (suspect.fresh || !lasts(suspect.source_steady, 0)) return false;
+  if (suspect.sides[kSource].version != 0 || lasts(suspect.source_steady, kRoundsWithoutVersions)) return true;
+  // Where so many rounds would take too long, the copy must at least have stood still.
+  const bool rounds_are_quick = evidence.conclusive() || (patience.unattended && patience.steady > Duration::zero());
+  return !rounds_are_quick && lasts(suspect.copy_unmoved, 0);
+}
 
+bool is_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
+  if (is_steady_drift(suspect, evidence, patience)) return true;
   // The source had moved on from this very version of the copy, and that change has been applied.
   const bool versioned_copy = evidence.strength == FenceStrength::exact && suspect.sides[kTarget].version != 0;
   return suspect.copy_unmoved.outlasts(patience.hot, versioned_copy ? 1 : kRoundsWithoutVersions, evidence) ||

@@ -1,5 +1,7 @@
 #include "core/scan/row_hash.h"
 
+#include <fmt/format.h>
+
 #include <boost/endian/conversion.hpp>
 #include <cmath>
 #include <limits>
@@ -44,9 +46,12 @@ std::uint64_t decimal_term(const Decimal& number, std::uint64_t seed, std::strin
   return Lookup3::hash(sign, Lookup3::hash(groups, seed) ^ static_cast<std::uint64_t>(weight));
 }
 
-std::uint64_t float_term(double number, std::uint64_t seed) {
-  if (number == 0) return seed;
-  return hash_bytes_of(std::isnan(number) ? std::numeric_limits<double>::quiet_NaN() : number, seed);
+// The bits of a value that is hashed as a float, with one zero and one NaN.
+std::optional<std::uint64_t> float_bits(const Rule& rule, const Value& value) {
+  if (rule.hashed_as != Form::float32 && rule.hashed_as != Form::float64) return std::nullopt;
+  const auto number = to_float(value, rule.form == Form::float32);
+  if (!number) return std::nullopt;
+  return std::bit_cast<std::uint64_t>(std::isnan(*number) ? std::numeric_limits<double>::quiet_NaN() : *number + 0.0);
 }
 
 // The wire form of a count since 2000, whose extremes are the infinite dates.
@@ -135,7 +140,7 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
     }
     case Form::float32:
     case Form::float64:
-      if (const auto number = to_float(value, rule.form == Form::float32)) return float_term(*number, seeds.seed);
+      if (const auto bits = float_bits(rule, value)) return *bits == 0 ? seeds.seed : hash_bytes_of(*bits, seeds.seed);
       break;
     case Form::uuid:
       scratch_.clear();
@@ -162,6 +167,10 @@ std::uint64_t RowHasher::portable_hash(std::span<const Value> values) {
     row_text_ += '|';
     if (is_null(values[column])) {
       row_text_ += "\\N";
+      continue;
+    }
+    if (const auto bits = float_bits(plan_.columns[column].rule, values[column])) {
+      row_text_ += fmt::format("{:016x}", *bits);
       continue;
     }
     for (const char c : hashed_text(plan_.columns[column].rule, values[column])) {

@@ -13,7 +13,7 @@
 // Native: each column gives a term under its own seeds. The key's hash is the XOR of its terms, and the row's is the
 // XOR of all terms, mixed once more.
 // Portable: the first 15 hex digits of the digest of the seed and the canonical texts, joined by '|'. In a text, a
-// backslash goes before each backslash and '|'. NULL is \N.
+// backslash goes before each backslash and '|'. NULL is \N, and a float is its 64 bits in hex.
 namespace driftd {
 
 struct ColumnSeeds {
