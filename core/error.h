@@ -38,7 +38,7 @@ class Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
-// The database gave way to its own work, such as recovery or a table rewrite. The check starts again by itself.
+// A failure that is already over, such as a recovery conflict or a table rewrite. The check starts again by itself.
 class Conflict : public Error {
  public:
   explicit Conflict(const std::string& message) : Error(ErrorKind::locked, message) {}

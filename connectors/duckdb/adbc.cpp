@@ -17,6 +17,7 @@ namespace {
   const auto says = [&](std::string_view words) { return message.find(words) != std::string::npos; };
   if (says("Could not set lock"))
     throw Error(ErrorKind::locked, "the file is locked by a process that writes to it: " + message);
+  if (says("Out of Memory Error")) throw OutOfMemory(message);
   if (says("Catalog Error")) throw Error(ErrorKind::schema, message);
   if (says("Conversion Error") || says("Out of Range Error") || says("Invalid Input Error")) {
     throw Error(ErrorKind::query,
@@ -53,7 +54,7 @@ void deliver(ArrowArrayStream& stream, const ValueSink& sink) {
     if (batch.release == nullptr) return;
     for (std::int64_t row = batch.offset; row < batch.offset + batch.length; ++row) {
       for (std::size_t column = 0; column < columns.size(); ++column)
-        values[column] = columns[column].at(*batch.children[column], row);
+        columns[column].read(*batch.children[column], row, values[column]);
       sink(values);
     }
   }

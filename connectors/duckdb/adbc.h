@@ -6,9 +6,15 @@
 #include <string>
 
 #include "connectors/sql/transport.h"
+#include "core/error.h"
 
 // DuckDB through its ADBC driver. Calls throw Error.
 namespace driftd::duckdb {
+
+class OutOfMemory : public Error {
+ public:
+  explicit OutOfMemory(const std::string& message) : Error(ErrorKind::query, message) {}
+};
 
 class Database {
  public:

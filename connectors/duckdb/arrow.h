@@ -26,13 +26,15 @@ class ArrowColumn {
   // Throws Error for a type that it cannot read.
   explicit ArrowColumn(const ArrowSchema& schema);
 
-  // The value borrows from the array.
-  [[nodiscard]] Value at(const ArrowArray& array, std::int64_t row) const {
+  // The value borrows from the array. It is written in place, because copying it costs more than reading it.
+  void read(const ArrowArray& array, std::int64_t row, Value& value) const {
     const std::int64_t index = array.offset + row;
     if (array.null_count != 0 &&
-        (array.n_buffers == 0 || (array.buffers[0] != nullptr && !bit(array.buffers[0], index))))
-      return {};
-    return read_(array, index, parameter_);
+        (array.n_buffers == 0 || (array.buffers[0] != nullptr && !bit(array.buffers[0], index)))) {
+      value.emplace<Null>();
+    } else {
+      read_(array, index, scale_, value);
+    }
   }
 
   [[nodiscard]] static bool bit(const void* bitmap, std::int64_t index) {
@@ -40,8 +42,8 @@ class ArrowColumn {
   }
 
  private:
-  Value (*read_)(const ArrowArray& array, std::int64_t index, int parameter) = nullptr;
-  int parameter_ = 0;  // A decimal's scale, or a timestamp's units in a second.
+  void (*read_)(const ArrowArray& array, std::int64_t index, int scale, Value& value) = nullptr;
+  int scale_ = 0;  // Of a decimal.
 };
 
 }  // namespace driftd::duckdb

@@ -17,18 +17,18 @@ namespace driftd::duckdb {
 namespace {
 
 constexpr std::chrono::milliseconds kLockPoll{50};
+// DuckDB fills whatever it is allowed with blocks that a scan never reads again. So it starts small.
+constexpr int kFirstMegabytes = 48;
+constexpr int kMostMegabytes = 3072;
 
-std::map<std::string, std::string> options_of(const ConnectionSpec& spec) {
+std::map<std::string, std::string> instance_options() {
   std::random_device random;
-  std::map<std::string, std::string> options = spec.settings;
-  options.erase("path");
-  options.insert(
-      {{"threads", "1"},
-       {"memory_limit", "128MB"},
-       {"temp_directory", std::filesystem::temp_directory_path() / fmt::format("driftd-{:x}{:x}", random(), random())},
-       {"autoinstall_known_extensions", "false"},
-       {"autoload_known_extensions", "false"}});
-  return options;
+  return {
+      {"threads", "1"},
+      {"memory_limit", fmt::format("{}MB", kFirstMegabytes)},
+      {"temp_directory", std::filesystem::temp_directory_path() / fmt::format("driftd-{:x}{:x}", random(), random())},
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"}};
 }
 
 // The name that DuckDB would give the file's catalogue, which its views may use.
@@ -50,14 +50,14 @@ class SharedFile {
     const std::scoped_lock lock(mutex);
     auto& known = files[std::filesystem::weakly_canonical(path)];
     auto file = known.lock();
-    if (!file) known = file = std::make_shared<SharedFile>(path, spec);
+    if (!file) known = file = std::make_shared<SharedFile>(path);
     return file;
   }
 
-  SharedFile(std::filesystem::path path, const ConnectionSpec& spec)
+  explicit SharedFile(std::filesystem::path path)
       : path_(std::move(path)),
         catalogue_(quoted_name(catalogue_name(path_))),
-        database_(options_of(spec)),
+        database_(instance_options()),
         keeper_(database_) {
     keeper_.run("SET GLOBAL TimeZone = 'UTC'");
   }
@@ -68,6 +68,10 @@ class SharedFile {
       Connection connection(database_);
       connection.run("USE " + catalogue_);
       stream(connection, query, timeouts.query, stop, sink);
+    } catch (const OutOfMemory& error) {
+      detach();
+      if (allow_more_memory()) throw Conflict(error.what());
+      throw;
     } catch (...) {
       detach();
       throw;
@@ -107,6 +111,14 @@ class SharedFile {
     }
   }
 
+  bool allow_more_memory() {
+    const std::scoped_lock lock(mutex_);
+    if (megabytes_ >= kMostMegabytes) return false;
+    megabytes_ *= 4;
+    keeper_.run(fmt::format("SET memory_limit = '{}MB'", megabytes_));
+    return true;
+  }
+
   void detach() {
     const std::scoped_lock lock(mutex_);
     if (--readers_ == 0) keeper_.run("DETACH " + catalogue_);
@@ -118,6 +130,7 @@ class SharedFile {
   std::mutex mutex_;
   Connection keeper_;
   int readers_ = 0;
+  int megabytes_ = kFirstMegabytes;
 };
 
 class DuckdbTransport final : public Transport {

@@ -20,9 +20,7 @@ class Lookup3 {
       state.add(words);
       state.mix();
     }
-    words = {};
-    if (!bytes.empty()) std::memcpy(words.data(), bytes.data(), bytes.size());
-    state.add({words[0], words[1], words[2] << 8U});
+    state.add({word_at(bytes, 0), word_at(bytes, 4), word_at(bytes, 8) << 8U});
     return state.finish();
   }
 
@@ -41,6 +39,18 @@ class Lookup3 {
     if (seed == 0) return;
     add({static_cast<std::uint32_t>(seed >> 32U), static_cast<std::uint32_t>(seed), 0});
     mix();
+  }
+
+  // Zeros stand in for bytes past the end. Copying a tail of varying length would stall the loads that follow.
+  static std::uint32_t word_at(std::string_view bytes, std::size_t offset) {
+    std::uint32_t word = 0;
+    if (bytes.size() >= offset + sizeof word) {
+      std::memcpy(&word, bytes.data() + offset, sizeof word);
+      return word;
+    }
+    for (std::size_t at = bytes.size(); at > offset; --at)
+      word = (word << 8U) | static_cast<unsigned char>(bytes[at - 1]);
+    return word;
   }
 
   void add(const Words& words) {

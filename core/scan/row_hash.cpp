@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/container/small_vector.hpp>
 #include <boost/endian/conversion.hpp>
 #include <cmath>
 #include <limits>
@@ -22,28 +23,45 @@ std::uint64_t hash_bytes_of(Plain plain, std::uint64_t seed) {
   return Lookup3::hash(std::string_view(bytes.data(), bytes.size()), seed);
 }
 
-// PostgreSQL hashes the digits in groups of four and XORs their weight. Mixing that with the sign makes it safe.
-std::uint64_t decimal_term(const Decimal& number, std::uint64_t seed, std::string& groups) {
-  const int sign = number.negative ? -1 : 1;
+// PostgreSQL hashes a number's digits in groups of four, without zero groups at either end, and XORs the weight of
+// the first. Mixing that with the sign makes it safe.
+std::uint64_t grouped_term(bool negative, std::span<const std::uint16_t> groups, std::int64_t weight,
+                           std::uint64_t seed) {
+  while (!groups.empty() && groups.back() == 0) groups = groups.first(groups.size() - 1);
+  if (groups.empty()) return Lookup3::hash(0, seed - 1);
+  const std::string_view bytes(static_cast<const char*>(static_cast<const void*>(groups.data())), groups.size_bytes());
+  return Lookup3::hash(negative ? -1 : 1, Lookup3::hash(bytes, seed) ^ static_cast<std::uint64_t>(weight));
+}
+
+constexpr std::array<std::uint16_t, 4> kPlaceValues{1, 10, 100, 1000};
+
+std::uint64_t decimal_term(const Decimal& number, std::uint64_t seed) {
   if (number.kind == Decimal::Class::nan) return Lookup3::hash(1, seed);
   if (number.kind == Decimal::Class::infinite) return Lookup3::hash(number.negative ? -1 : 2, seed);
-  if (number.digits.empty()) return Lookup3::hash(0, seed - 1);
   std::int64_t place = std::ssize(number.digits) + number.exponent - 1;
   const std::int64_t weight = floor_divide(place, 4);
-  constexpr std::array<int, 4> kPlaceValues{1, 10, 100, 1000};
-  groups.clear();
-  int group = 0;
+  boost::container::small_vector<std::uint16_t, 16> groups(1);
   for (const char digit : number.digits) {
-    const auto within = static_cast<std::size_t>(place) % 4;
-    group += (digit - '0') * kPlaceValues[within];
-    if (within == 0 || place == number.exponent) {
-      groups.push_back(static_cast<char>(group));
-      groups.push_back(static_cast<char>(group / 256));
-      group = 0;
-    }
-    --place;
+    const auto within = static_cast<std::size_t>(place--) % 4;
+    groups.back() += static_cast<std::uint16_t>((digit - '0') * kPlaceValues[within]);
+    if (within == 0) groups.emplace_back(0);
   }
-  return Lookup3::hash(sign, Lookup3::hash(groups, seed) ^ static_cast<std::uint64_t>(weight));
+  return grouped_term(number.negative, {groups.data(), groups.size()}, weight, seed);
+}
+
+// The same for an ordinary amount, without spelling it out.
+std::optional<std::uint64_t> small_decimal_term(const Value& value, std::uint64_t seed) {
+  constexpr Int128 kLimit = 10'000'000'000'000'000;
+  const auto* number = std::get_if<Scaled>(&value);
+  if (number == nullptr || number->units >= kLimit || number->units <= -kLimit) return std::nullopt;
+  const int fraction_groups = (number->scale + 3) / 4;
+  auto rest = static_cast<std::uint64_t>(number->units < 0 ? -number->units : number->units) *
+              kPlaceValues[static_cast<std::size_t>((4 * fraction_groups) - number->scale)];
+  std::array<std::uint16_t, 5> groups{};
+  std::size_t count = 0;
+  for (; rest > 0; rest /= 10'000) groups[groups.size() - ++count] = static_cast<std::uint16_t>(rest % 10'000);
+  return grouped_term(number->units < 0, std::span(groups).last(count), static_cast<int>(count) - 1 - fraction_groups,
+                      seed);
 }
 
 // The bits of a value that is hashed as a float, with one zero and one NaN.
@@ -67,7 +85,8 @@ std::optional<std::uint64_t> moment_term(Moment moment, Int128 count, std::uint6
 }
 
 std::optional<std::uint64_t> temporal_term(const Rule& rule, const Value& value, std::uint64_t seed) {
-  const auto exact = to_moment(value);
+  const auto* direct = std::get_if<Moment>(&value);
+  const auto exact = direct != nullptr ? std::optional(*direct) : to_moment(value);
   if (!exact) return std::nullopt;
   const Moment moment = truncated(*exact, rule.fraction_digits);
   const std::int64_t seconds = moment.finite() ? moment.seconds - kSecondsTo2000 : 0;
@@ -133,9 +152,10 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
       break;
     }
     case Form::decimal: {
+      if (const auto term = small_decimal_term(value, seeds.seed)) return *term;
       auto number = to_decimal(value);
       if (!number) number = parse_decimal(hashed_text(rule, value));  // A boolean word.
-      if (number) return decimal_term(*number, seeds.seed, scratch_);
+      if (number) return decimal_term(*number, seeds.seed);
       break;
     }
     case Form::float32:
@@ -143,8 +163,7 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
       if (const auto bits = float_bits(rule, value)) return *bits == 0 ? seeds.seed : hash_bytes_of(*bits, seeds.seed);
       break;
     case Form::uuid:
-      scratch_.clear();
-      if (append_uuid_bytes(value, scratch_)) return Lookup3::hash(scratch_, seeds.seed);
+      if (const auto uuid = to_uuid(value)) return hash_bytes_of(*uuid, seeds.seed);
       break;
     case Form::bytes: {
       if (const auto* bytes = std::get_if<Bytes>(&value)) return Lookup3::hash(bytes->data, seeds.seed);

@@ -14,7 +14,6 @@ namespace driftd {
 namespace {
 
 constexpr char kStrayFloat = '~';
-constexpr std::size_t kUuidBytes = 16;
 constexpr std::size_t kUuidLength = 36;
 constexpr std::array<std::size_t, 4> kUuidHyphens{8, 13, 18, 23};
 
@@ -55,10 +54,10 @@ bool append_approximate(const Rule& rule, const Value& value, std::string& out) 
 }
 
 bool append_uuid(const Value& value, std::string& out) {
-  std::string bytes;
-  if (!append_uuid_bytes(value, bytes)) return false;
+  const auto uuid = to_uuid(value);
+  if (!uuid) return false;
   const auto start = out.size();
-  append_hex(bytes, out);
+  append_hex({uuid->data(), uuid->size()}, out);
   for (const std::size_t hyphen : kUuidHyphens) out.insert(start + hyphen, 1, '-');
   return true;
 }
@@ -160,20 +159,23 @@ bool same_scalar(const Rule& rule, std::string_view a, std::string_view b) {
 
 }  // namespace
 
-bool append_uuid_bytes(const Value& value, std::string& out) {
-  if (const auto* bytes = std::get_if<Bytes>(&value)) {
-    out += bytes->data;
-    return bytes->data.size() == kUuidBytes;
+std::optional<Uuid> to_uuid(const Value& value) {
+  Uuid uuid{};
+  if (const auto* bytes = std::get_if<Bytes>(&value); bytes != nullptr && bytes->data.size() == uuid.size()) {
+    std::ranges::copy(bytes->data, uuid.begin());
+    return uuid;
   }
   const auto* text = std::get_if<Text>(&value);
   const auto spelt = text != nullptr ? without_padding(text->data) : std::string_view();
-  if (spelt.size() != kUuidLength) return false;
-  std::size_t start = 0;
-  for (const std::size_t hyphen : kUuidHyphens) {
-    if (spelt[hyphen] != '-' || !append_unhex(spelt.substr(start, hyphen - start), out)) return false;
-    start = hyphen + 1;
+  const auto is_hyphen = [&](std::size_t at) { return spelt[at] == '-'; };
+  if (spelt.size() != kUuidLength || !std::ranges::all_of(kUuidHyphens, is_hyphen)) return std::nullopt;
+  constexpr std::array<std::uint8_t, 16> kPairs{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
+  for (std::size_t index = 0; index < uuid.size(); ++index) {
+    const int byte = hex_pair(spelt[kPairs[index]], spelt[kPairs[index] + 1U]);
+    if (byte < 0) return std::nullopt;
+    uuid[index] = static_cast<char>(byte);
   }
-  return append_unhex(spelt.substr(start), out);
+  return uuid;
 }
 
 void append_canonical(const Rule& rule, const Value& value, std::string& out) {

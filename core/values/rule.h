@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -52,7 +53,8 @@ void append_canonical(const Rule& rule, const Value& value, std::string& out);
 // Whether values with different canonical texts can be equal.
 [[nodiscard]] bool is_tolerant(const Rule& rule);
 
-// Appends the 16 bytes of a UUID. Returns false, leaving a part appended, when the value is none.
-[[nodiscard]] bool append_uuid_bytes(const Value& value, std::string& out);
+using Uuid = std::array<char, 16>;
+// From its usual text, or from its bytes.
+[[nodiscard]] std::optional<Uuid> to_uuid(const Value& value);
 
 }  // namespace driftd

@@ -4,23 +4,12 @@
 
 #include <array>
 #include <boost/algorithm/hex.hpp>
-#include <cstdint>
 #include <iterator>
 
 #include "core/error.h"
 
 namespace driftd {
 namespace {
-
-// A table, because UUID keys pass through here for every row.
-constexpr auto kNibbles = [] {
-  std::array<std::int8_t, 256> nibbles{};
-  for (std::size_t byte = 0; byte < nibbles.size(); ++byte) {
-    nibbles[byte] = static_cast<std::int8_t>(
-        std::string_view("0123456789abcdef").find(ascii_lower(static_cast<char>(byte))));  // -1 when absent.
-  }
-  return nibbles;
-}();
 
 std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
   std::array<unsigned char, EVP_MAX_MD_SIZE> out{};
@@ -50,10 +39,9 @@ std::string to_hex(std::string_view bytes) {
 bool append_unhex(std::string_view hex, std::string& out) {
   if (hex.size() % 2 != 0) return false;
   for (std::size_t at = 0; at < hex.size(); at += 2) {
-    const auto high = kNibbles[static_cast<unsigned char>(hex[at])];
-    const auto low = kNibbles[static_cast<unsigned char>(hex[at + 1])];
-    if (high < 0 || low < 0) return false;
-    out.push_back(static_cast<char>((high * 16) + low));
+    const int byte = hex_pair(hex[at], hex[at + 1]);
+    if (byte < 0) return false;
+    out.push_back(static_cast<char>(byte));
   }
   return true;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
+#include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,19 @@ constexpr std::string_view consume_digits(std::string_view& text) {
 constexpr bool consume_minus(std::string_view& text) { return !consume(text, "+") && consume(text, "-"); }
 
 [[nodiscard]] bool is_ascii(std::string_view text);
+
+// The byte that two hexadecimal digits spell. Negative when they are none.
+[[nodiscard]] inline int hex_pair(char high, char low) {
+  static constexpr auto kValues = [] {
+    std::array<std::int16_t, 256> values{};
+    for (std::size_t byte = 0; byte < values.size(); ++byte) {
+      const auto digit = std::string_view("0123456789abcdef").find(ascii_lower(static_cast<char>(byte)));
+      values[byte] = static_cast<std::int16_t>(digit < 16 ? static_cast<int>(digit) : -256);
+    }
+    return values;
+  }();
+  return (kValues[static_cast<unsigned char>(high)] * 16) + kValues[static_cast<unsigned char>(low)];
+}
 
 void append_hex(std::string_view bytes, std::string& out);
 [[nodiscard]] std::string to_hex(std::string_view bytes);
