@@ -71,16 +71,17 @@ Type type_of(const std::string& name) {
       {"JSON", {Kind::json}},
       {"STRUCT", {Kind::json}},
       {"MAP", {Kind::json}},
+      {"UNION", {Kind::json}},
   };
   const auto found = types.find(name.substr(0, name.find('(')));
   return found != types.end() ? found->second : Type{};
 }
 
-// Blobs are spelt as PostgreSQL spells them, and documents stay documents.
+// Blobs are spelt as PostgreSQL spells them. JSON becomes text too, or to_json would round its numbers in a list.
 std::string text_of(const std::string& value, const std::string& type, Kind kind) {
   if (kind == Kind::bytes) return fmt::format("('\\x' || lower(hex({})))", value);
-  if (kind == Kind::json) return type == "JSON" ? value : fmt::format("to_json({})", value);
-  return fmt::format("CAST({} AS VARCHAR)", value);
+  const bool nested = kind == Kind::json && type != "JSON";
+  return fmt::format("CAST({} AS VARCHAR)", nested ? fmt::format("to_json({})", value) : value);
 }
 
 Column column_of(const std::string& name, const std::string& declared) {
@@ -95,6 +96,8 @@ Column column_of(const std::string& name, const std::string& declared) {
                 .kind = type.kind,
                 .array = depth > 0,
                 .zoned = element.ends_with("WITH TIME ZONE"),
+                .whole = type.kind == Kind::decimal && !element.starts_with("DECIMAL"),
+                .bits = element == "BIT",
                 .indexed = true,  // Zone maps and a columnar scan serve as well.
                 .fraction_digits = type.fraction_digits};
   if (!column.array && !type.read_as_text) return column;
@@ -102,7 +105,7 @@ Column column_of(const std::string& name, const std::string& declared) {
   std::string text = text_of(level(depth), element, type.kind);
   for (int index = depth; index > 0; --index)
     text = fmt::format("list_transform({}, lambda {}: {})", level(index - 1), level(index), text);
-  column.expression = fmt::format("CAST({} AS VARCHAR)", column.array ? fmt::format("to_json({})", text) : text);
+  column.expression = column.array ? fmt::format("CAST(to_json({}) AS VARCHAR)", text) : text;
   column.expression_type = "VARCHAR";
   return column;
 }

@@ -11,7 +11,8 @@ constexpr int kDefaultFractionDigits = 6;
 
 // The columns of TypeFacts. Namespace 11 is pg_catalog.
 constexpr std::string_view kTypeFacts =
-    "CASE WHEN t.typtype = 'e' THEN 'anyenum' WHEN t.typnamespace = 11 OR t.typname = 'citext' THEN t.typname END, "
+    "CASE WHEN t.typtype = 'e' THEN 'anyenum' WHEN t.typtype = 'c' THEN 'record' WHEN t.typnamespace = 11 OR t.typname "
+    "= 'citext' THEN t.typname END, "
     "format_type(t.oid, -1), CASE WHEN t.typtype = 'd' THEN t.typbasetype END, t.typtypmod, "
     "CASE WHEN t.typtype <> 'd' AND t.typinput = 'array_in'::regproc THEN t.typelem END";
 
@@ -43,6 +44,13 @@ Kind kind_of(const std::string& type, int modifier) {
   return found != kinds.end() ? found->second : Kind::unknown;
 }
 
+// A cast that makes the elements of an array print as they are hashed.
+std::string_view array_cast(const std::string& type, Kind kind) {
+  if (kind == Kind::boolean) return "::int4[]";
+  if (type == "timestamptz") return "::timestamp[]";
+  return type == "money" ? "::numeric[]" : "";
+}
+
 }  // namespace
 
 Column column_of(const std::string& name, const std::string& type, int modifier) {
@@ -53,11 +61,14 @@ Column column_of(const std::string& name, const std::string& type, int modifier)
                 .padded = type == "bpchar",
                 .zoned = type == "timestamptz" || type == "timetz",
                 .normalised = type == "jsonb",
-                .bounded = type == "money" || (type == "numeric" && modifier >= 0)};
+                .bounded = type == "money" || (type == "numeric" && modifier >= 0),
+                .bits = kind_of(type, modifier) != Kind::boolean && (type == "bit" || type == "varbit"),
+                .rounds = type.starts_with("timestamp")};
   if (column.kind == Kind::timestamp || column.kind == Kind::time) {
     column.fraction_digits = modifier >= 0 ? modifier : kDefaultFractionDigits;
   }
   if (column.kind == Kind::boolean) column.expression_type = "int4";
+  if (type == "record") column.json_expression = fmt::format("to_jsonb({})", column.expression);
   if (type == "oid") column.expression_type = "int8";
   if (type == "money") column.expression_type = "numeric";
   if (column.kind == Kind::unknown || type == "anyenum") column.expression_type = "text";
@@ -98,7 +109,7 @@ std::vector<Attribute> describe_columns(Endpoint& endpoint, const std::string& r
     column.array = array;
     if (column.expression_type.empty()) column.expression_type = type.spelt;
     if (array)
-      column.expression = quoted_name(column.name) + (type.builtin == "money" ? "::numeric[]::text" : "::text");
+      column.expression = fmt::format("{}{}::text", quoted_name(column.name), array_cast(type.builtin, column.kind));
     attributes.push_back({std::move(column), row[1], row[2] == "t"});
   }
   return attributes;

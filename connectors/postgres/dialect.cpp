@@ -28,14 +28,33 @@ std::string plain_timestamp(const PlannedColumn& planned) {
   std::string value = column.expression;
   if (column.zoned || column.kind == Kind::date) value += "::timestamp";
   if (column.fraction_digits.value_or(0) <= rule.fraction_digits) return value;
+  if (rule.origin.cut == Cut::rounded) return fmt::format("{}::timestamp({})", value, rule.fraction_digits);
   return fmt::format("date_bin('{} microseconds', {}, '2000-01-01')",
                      "1" + std::string(static_cast<std::size_t>(6 - rule.fraction_digits), '0'), value);
 }
 
+// Dates reach further than timestamps, and the cast of one that lies beyond them fails.
+std::string unless_far_date(const Column& column, const std::string& far, const std::string& near) {
+  if (column.kind != Kind::date) return near;
+  return fmt::format("CASE WHEN {0} > '294276-12-31' AND isfinite({0}) THEN {1} ELSE {2} END", column.expression, far,
+                     near);
+}
+
+std::string midnight_text(const Column& date) { return fmt::format("({}::text || ' 00:00:00')", date.expression); }
+
+std::string array_text(const Column& column) {
+  if (column.kind != Kind::decimal) return column.expression;
+  return fmt::format("regexp_replace({}, '[.]0+(?=[,}}])|([.][0-9]*[1-9])0+(?=[,}}])', E'\\\\1', 'g')",
+                     column.expression);
+}
+
 std::string time_text(const PlannedColumn& planned) {
   const auto& [column, rule] = planned;
+  // AT TIME ZONE would turn the end of the day into its start.
   const std::string time =
-      column.zoned ? fmt::format("({} AT TIME ZONE 'UTC')::time", column.expression) : column.expression;
+      column.zoned ? fmt::format("(CASE WHEN {0} = '24:00+00' THEN {0} ELSE {0} AT TIME ZONE 'UTC' END)::time",
+                                 column.expression)
+                   : column.expression;
   if (column.fraction_digits.value_or(0) <= rule.fraction_digits) return time + "::text";
   if (rule.fraction_digits == 0) return fmt::format("left({}::text, 8)", time);
   return fmt::format("regexp_replace(left({}::text, {}), '[.]0*$|([.][0-9]*[1-9])0*$', E'\\\\1')", time,
@@ -121,9 +140,11 @@ class PostgresDialect final : public Dialect, public HashDialect {
         return bytes_hash(fmt::format("date_send({})", value), value, seeds.seed);
       case Form::timestamp: {
         const bool as_stored = column.zoned && column.fraction_digits.value_or(0) <= rule.fraction_digits;
-        return bytes_hash(as_stored ? fmt::format("timestamptz_send({})", value)
-                                    : fmt::format("timestamp_send({})", plain_timestamp(planned)),
-                          value, seeds.seed);
+        const std::string sent = as_stored ? fmt::format("timestamptz_send({})", value)
+                                           : fmt::format("timestamp_send({})", plain_timestamp(planned));
+        return unless_far_date(column,
+                               fmt::format("hashtextextended({}, {})", midnight_text(column), bigint(~seeds.seed)),
+                               bytes_hash(sent, value, seeds.seed));
       }
       default:
         if (!utf8_) return bytes_hash(fmt::format("convert_to({}, 'UTF8')", spelt(planned)), value, seeds.seed);
@@ -139,7 +160,9 @@ class PostgresDialect final : public Dialect, public HashDialect {
   [[nodiscard]] std::string spelt(const PlannedColumn& planned) const {
     const auto& [column, rule] = planned;
     const std::string& value = column.expression;
-    if (column.array) return value;
+    // Their text could be the other side's and mean something else, as with {} or 101. So it is made to match none.
+    if (rule.origin.document || rule.origin.bits) return fmt::format("('?' || {}::text)", value);
+    if (column.array) return array_text(column);
     if (column.kind == Kind::bytes || rule.form == Form::bytes)
       return fmt::format("encode({}, 'hex')", bytes_of(column));
     switch (column.kind) {
@@ -152,7 +175,8 @@ class PostgresDialect final : public Dialect, public HashDialect {
                            double_of(planned));
       case Kind::date:
       case Kind::timestamp:
-        return (rule.form == Form::date ? value : plain_timestamp(planned)) + "::text";
+        if (rule.form == Form::date) return value + "::text";
+        return unless_far_date(column, midnight_text(column), plain_timestamp(planned) + "::text");
       case Kind::time:
         return time_text(planned);
       default:

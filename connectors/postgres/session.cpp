@@ -39,6 +39,11 @@ std::string headline(std::string_view message) {
   if (state == "55P03") throw Error(ErrorKind::locked, message);
   if (state == "57014") throw Error(ErrorKind::timeout, message);
   if (state == "42P01" || state == "42703") throw Error(ErrorKind::schema, message);
+  if (state == "22021" || state == "22P05") {
+    throw Error(ErrorKind::query, fmt::format("the table holds text that does not convert from the database's encoding "
+                                              "to UTF-8 (SQLSTATE {}); repair it, or put its column in exclude_columns",
+                                              state));
+  }
   if (state.starts_with("22") || state.starts_with("P0")) {
     throw Error(ErrorKind::query,
                 fmt::format("the server could not compute or convert a value (SQLSTATE {}); its log has "

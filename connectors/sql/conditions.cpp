@@ -20,8 +20,12 @@ std::string any_of(const std::vector<std::string>& terms) {
 std::string live_condition(const DeleteMark& mark) {
   const std::string& value = mark.column.expression;
   if (mark.when == DeleteMark::When::not_null) return value + " IS NULL";
-  return fmt::format("coalesce(lower(CAST({} AS text)), '') NOT IN {}", value,
-                     mark.when == DeleteMark::When::is_true ? "('true', 't', '1')" : "('false', 'f', '0')");
+  const bool truth = mark.when == DeleteMark::When::is_true;
+  // The second test finds 1.0 and 0.00.
+  return fmt::format("({0} NOT IN ({1}) AND rtrim({0}, '0') <> '{2}.')",
+                     fmt::format("coalesce(lower(trim(CAST({} AS text))), '')", value),
+                     truth ? "'true', 't', 'yes', 'y', 'on', '1', '-1'" : "'false', 'f', 'no', 'n', 'off', '0'",
+                     truth ? 1 : 0);
 }
 
 std::string range_condition(const Dialect& dialect, const Column& column, const Selection& selection) {
@@ -42,8 +46,23 @@ std::string range_condition(const Dialect& dialect, const Column& column, const 
   return any_of(ranges);
 }
 
+// Compared as dates, because a far one does not fit a timestamp.
+std::string date_condition(const Dialect& dialect, const Column& column, const TimeRange& range) {
+  const auto midnight = [](Moment moment) {
+    return moment.finite() ? Moment{floor_divide(moment.seconds, kSecondsPerDay) * kSecondsPerDay, 0} : moment;
+  };
+  const auto day = [&](Moment moment) {
+    std::string text;
+    append_timestamp(midnight(moment), true, text);
+    return dialect.typed(quoted_with('\'', text), "date");
+  };
+  return fmt::format("{0} {1} {2} AND {0} <= {3}", column.expression, midnight(range.first) == range.first ? ">=" : ">",
+                     day(range.first), day(range.last));
+}
+
 std::string watermark_condition(const Dialect& dialect, const Column& column, const TimeRange& range) {
   const bool spelt = column.loose || column.kind == Kind::text || column.kind == Kind::untyped;
+  if (column.kind == Kind::date && !spelt) return date_condition(dialect, column, range);
   const auto bound = [&](Moment moment, std::int64_t days_wider) {
     // ISO text sorts by its local date, which is within a day of its instant.
     if (spelt) moment = {(floor_divide(moment.seconds, kSecondsPerDay) + days_wider) * kSecondsPerDay, 0};
@@ -80,7 +99,7 @@ class KeyMatcher {
 
   [[nodiscard]] Constant constant(std::string_view cell) const {
     const auto& [column, rule] = planned_;
-    const Constant foreign{.usable = !column.loose && !uuid_in_text()};
+    Constant foreign{.usable = !column.loose && !uuid_in_text()};
     if (column.kind == Kind::integer || column.kind == Kind::boolean) {
       return parse_integer(cell) ? Constant{std::string(cell)} : foreign;
     }

@@ -9,6 +9,7 @@
 #include "connectors/sql/embedded.h"
 #include "connectors/sql/endpoint.h"
 #include "connectors/sqlite/transport.h"
+#include "core/values/number.h"
 #include "core/values/text.h"
 
 namespace driftd::sqlite {
@@ -70,16 +71,31 @@ Kind kind_of(const std::string& declared) {
   return type.starts_with("NUM") ? Kind::decimal : Kind::untyped;
 }
 
+// The 3 of TIMESTAMP(3).
+std::optional<int> precision_of(std::string_view declared) {
+  const auto open = declared.find('(');
+  if (open == std::string_view::npos) return std::nullopt;
+  const auto digits = parse_integer(trimmed(declared.substr(open + 1, declared.find(')') - open - 1)));
+  if (!digits || *digits < 0 || *digits > kMaxFractionDigits) return std::nullopt;
+  return static_cast<int>(*digits);
+}
+
 Column column_of(const std::string& name, const std::string& declared) {
   const auto named = [&](std::string_view type) {
     return same_ignoring_case(trimmed(declared.substr(0, declared.find('('))), type);
   };
-  return {.name = name,
-          .type = declared.empty() ? "any" : declared,
-          .expression = quoted_name(name),
-          .kind = kind_of(declared),
-          .padded = named("char") || named("character") || named("nchar"),
-          .loose = true};
+  Column column{.name = name,
+                .type = declared.empty() ? "any" : declared,
+                .expression = quoted_name(name),
+                .kind = kind_of(declared),
+                .padded = named("char") || named("character") || named("nchar"),
+                .loose = true};
+  if (column.kind == Kind::timestamp || column.kind == Kind::time) column.fraction_digits = precision_of(declared);
+  if (column.kind == Kind::json) {
+    // Flag 8 accepts only a blob in SQLite's binary JSON.
+    column.expression = fmt::format("CASE WHEN json_valid({0}, 8) THEN json({0}) ELSE {0} END", column.expression);
+  }
+  return column;
 }
 
 class SqliteEngine final : public Engine {
@@ -95,7 +111,7 @@ class SqliteEngine final : public Engine {
     for (const auto& parts : readings_of(name)) {
       if (parts.size() > 2 || (parts.size() == 2 && !same_ignoring_case(parts[0], "main"))) continue;
       const TextRows found = endpoint.fetch(
-          fmt::format("SELECT name, type = 'table' AND NOT wr FROM pragma_table_list({}) WHERE schema = 'main'",
+          fmt::format("SELECT name, type = 'table' AND NOT wr, type FROM pragma_table_list({}) WHERE schema = 'main'",
                       quoted_with('\'', parts.back())),
           stop);
       if (found.empty()) continue;
@@ -107,6 +123,8 @@ class SqliteEngine final : public Engine {
                      .location = path_,
                      .parallelism = spec_.max_connections};
       add_columns(endpoint, stop, table->info);
+      // A compound view declares the types of its first part only.
+      for (Column& column : table->info.columns) column.unconverted = found[0][2] != "table";
       const auto hides_rowid = [](const Column& column) { return same_ignoring_case(column.name, "_rowid_"); };
       if (found[0][1] == "1" && std::ranges::none_of(table->info.columns, hides_rowid))
         add_extent(endpoint, stop, *table);

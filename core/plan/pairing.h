@@ -5,7 +5,12 @@
 // What follows from the types of two paired columns.
 namespace driftd {
 
+// The column as it is read when it is paired with `other`.
+[[nodiscard]] Column read_against(Column column, const Column& other);
+
 [[nodiscard]] Rule rule_for(const Column& source, const Column& target, int float_precision, bool key);
+
+[[nodiscard]] Origin origin_of(const Rule& rule, const Column& column, const Column& other);
 
 // Sets how the rule hashes, given which sides hash themselves.
 void choose_hashing(Rule& rule, const PerSide<const Column*>& columns, const PerSide<bool>& hashes_itself);

@@ -70,9 +70,22 @@ class Planner {
   }
 
   void pair(const Column& source, const Column& target, bool key) {
-    const Rule rule = rule_for(source, target, spec_.float_precision, key);
-    plan_.sides[kSource].columns.push_back({source, rule});
-    plan_.sides[kTarget].columns.push_back({target, rule});
+    const PerSide<Column> columns{read_against(source, target), read_against(target, source)};
+    const Rule rule = rule_for(columns[kSource], columns[kTarget], spec_.float_precision, key);
+    for (const std::size_t side : kSides) plan_.sides[side].columns.push_back({columns[side], rule});
+    paired_.insert(&target);
+  }
+
+  void pair_named(const std::string& name, std::string_view setting, bool key) {
+    const Column& column = source_.require(name, setting);
+    if (!settled_.insert(&column).second) return;
+    const Column& other = target_.require(column.name, setting);
+    if (paired_.contains(&other)) {
+      throw Error(ErrorKind::schema,
+                  fmt::format("{} names '{}', but the target's column '{}' already stands for another source column",
+                              setting, name, other.name));
+    }
+    pair(column, other, key);
   }
 
   void pair_key() {
@@ -82,10 +95,7 @@ class Planner {
                                                  "identify a row in primary_key",
                                                  tables_[kSource]->name));
     }
-    for (const std::string& name : names) {
-      const Column& column = source_.require(name, "primary_key");
-      if (settled_.insert(&column).second) pair(column, target_.require(column.name, "primary_key"), true);
-    }
+    for (const std::string& name : names) pair_named(name, "primary_key", true);
     for (SidePlan& side : plan_.sides) side.key_size = side.columns.size();
   }
 
@@ -98,15 +108,12 @@ class Planner {
       }
     }
     if (spec_.compare_columns) {
-      for (const std::string& name : *spec_.compare_columns) {
-        const Column& column = source_.require(name, "compare_columns");
-        if (settled_.insert(&column).second) pair(column, target_.require(column.name, "compare_columns"), false);
-      }
+      for (const std::string& name : *spec_.compare_columns) pair_named(name, "compare_columns", false);
       return;
     }
     for (const Column& column : tables_[kSource]->columns) {
       if (settled_.contains(&column)) continue;
-      if (const Column* other = counterpart(column)) {
+      if (const Column* other = counterpart(column); other != nullptr && !paired_.contains(other)) {
         pair(column, *other, false);
       } else {
         plan_.lost_columns.push_back(column.name);
@@ -148,6 +155,7 @@ class Planner {
   Columns source_;
   Columns target_;
   std::set<const Column*> settled_;  // Source columns that are paired or excluded.
+  std::set<const Column*> paired_;   // Target columns.
   Plan plan_;
 };
 
@@ -198,10 +206,12 @@ Plan make_plan(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tabl
   negotiate_scheme(spec, tables, computes, plan);
   auto& [source, target] = plan.sides;
   for (std::size_t index = 0; index < source.columns.size(); ++index) {
-    Rule& rule = source.columns[index].rule;
-    choose_hashing(rule, {&source.columns[index].column, &target.columns[index].column},
-                   {source.hashes_itself, target.hashes_itself});
-    target.columns[index].rule = rule;
+    auto& [column, rule] = source.columns[index];
+    auto& [other, other_rule] = target.columns[index];
+    choose_hashing(rule, {&column, &other}, {source.hashes_itself, target.hashes_itself});
+    other_rule = rule;
+    rule.origin = origin_of(rule, column, other);
+    other_rule.origin = origin_of(rule, other, column);
   }
   for (const std::size_t side : kSides) plan.sides[side].unique = has_unique_key(*tables[side], plan.sides[side]);
   return plan;

@@ -34,13 +34,18 @@ struct Column {
   // How the engine reads it, and the type that this gives. Core never looks inside.
   std::string expression;
   std::string expression_type;
+  std::string json_expression;  // Reads a record as a document, for a counterpart that is one.
   Kind kind = Kind::unknown;
   bool array = false;                  // Of elements of that kind.
   bool padded = false;                 // CHAR(n).
   bool zoned = false;                  // A time or timestamp with a zone.
   bool loose = false;                  // It may hold values of other kinds.
+  bool unconverted = false;            // Loose, and it does not even convert the values that would fit its kind.
   bool normalised = false;             // JSON that the engine respells.
   bool bounded = false;                // A decimal that cannot be infinite.
+  bool whole = false;                  // A decimal that is an integer type too wide for Kind::integer.
+  bool bits = false;                   // A bit string.
+  bool rounds = false;                 // It rounds a finer timestamp that is stored in it.
   bool indexed = false;                // A range of its values is found without a scan.
   std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
 };

@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/endian/conversion.hpp>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <optional>
 
@@ -29,7 +30,8 @@ std::uint64_t grouped_term(bool negative, std::span<const std::uint16_t> groups,
                            std::uint64_t seed) {
   while (!groups.empty() && groups.back() == 0) groups = groups.first(groups.size() - 1);
   if (groups.empty()) return Lookup3::hash(0, seed - 1);
-  const std::string_view bytes(static_cast<const char*>(static_cast<const void*>(groups.data())), groups.size_bytes());
+  const void* start = groups.data();
+  const std::string_view bytes(static_cast<const char*>(start), groups.size_bytes());
   return Lookup3::hash(negative ? -1 : 1, Lookup3::hash(bytes, seed) ^ static_cast<std::uint64_t>(weight));
 }
 
@@ -67,7 +69,7 @@ std::optional<std::uint64_t> small_decimal_term(const Value& value, std::uint64_
 // The bits of a value that is hashed as a float, with one zero and one NaN.
 std::optional<std::uint64_t> float_bits(const Rule& rule, const Value& value) {
   if (rule.hashed_as != Form::float32 && rule.hashed_as != Form::float64) return std::nullopt;
-  const auto number = to_float(value, rule.form == Form::float32);
+  const auto number = rule.origin.bits ? std::nullopt : to_float(value, rule.form == Form::float32);
   if (!number) return std::nullopt;
   return std::bit_cast<std::uint64_t>(std::isnan(*number) ? std::numeric_limits<double>::quiet_NaN() : *number + 0.0);
 }
@@ -88,7 +90,7 @@ std::optional<std::uint64_t> temporal_term(const Rule& rule, const Value& value,
   const auto* direct = std::get_if<Moment>(&value);
   const auto exact = direct != nullptr ? std::optional(*direct) : to_moment(value);
   if (!exact) return std::nullopt;
-  const Moment moment = truncated(*exact, rule.fraction_digits);
+  const Moment moment = cut_to_precision(rule, *exact);
   const std::int64_t seconds = moment.finite() ? moment.seconds - kSecondsTo2000 : 0;
   if (rule.form == Form::date) {
     if (moment.nanos != 0 || seconds % kSecondsPerDay != 0) return std::nullopt;
@@ -126,11 +128,8 @@ std::string_view RowHasher::hashed_text(const Rule& rule, const Value& value) {
   const auto* text = std::get_if<Text>(&value);
   const bool plain = rule.form == Form::text && !rule.array;
   if (text != nullptr && (plain || rule.hashed_raw)) return rule.padded ? without_padding(text->data) : text->data;
-  Rule truncating = rule;
-  truncating.key = true;
-  truncating.stray_floats = false;
   scratch_.clear();
-  append_canonical(truncating, value, scratch_);
+  append_hashed(rule, value, scratch_);
   return scratch_;
 }
 
@@ -153,8 +152,8 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
     }
     case Form::decimal: {
       if (const auto term = small_decimal_term(value, seeds.seed)) return *term;
-      auto number = to_decimal(value);
-      if (!number) number = parse_decimal(hashed_text(rule, value));  // A boolean word.
+      auto number = rule.key || rule.origin.bits ? std::nullopt : to_decimal(value);
+      if (!number) number = parse_decimal(hashed_text(rule, value));  // The rule has a say in what it means.
       if (number) return decimal_term(*number, seeds.seed);
       break;
     }
@@ -162,12 +161,14 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
     case Form::float64:
       if (const auto bits = float_bits(rule, value)) return *bits == 0 ? seeds.seed : hash_bytes_of(*bits, seeds.seed);
       break;
-    case Form::uuid:
-      if (const auto uuid = to_uuid(value)) return hash_bytes_of(*uuid, seeds.seed);
+    case Form::uuid: {
+      const auto uuid = rule.padded ? to_uuid(Text{hashed_text(rule, value)}) : to_uuid(value);
+      if (uuid) return hash_bytes_of(*uuid, seeds.seed);
       break;
+    }
     case Form::bytes: {
       if (const auto* bytes = std::get_if<Bytes>(&value)) return Lookup3::hash(bytes->data, seeds.seed);
-      return Lookup3::hash(hashed_text({.form = Form::text}, value), seeds.seed);
+      return Lookup3::hash(hashed_text({.form = Form::text, .padded = rule.padded}, value), seeds.seed);
     }
     case Form::date:
     case Form::timestamp:

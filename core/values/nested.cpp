@@ -24,6 +24,8 @@ struct Node {
 
 class TreeBuilder final : public Json::json_sax_t {
  public:
+  explicit TreeBuilder(bool keep_scale) : keep_scale_(keep_scale) {}
+
   [[nodiscard]] Node& root() { return open_.front().children.front(); }
 
   bool null() override { return add(Node::Type::literal, "null"); }
@@ -31,6 +33,7 @@ class TreeBuilder final : public Json::json_sax_t {
   bool number_integer(std::int64_t value) override { return add(Node::Type::literal, std::to_string(value)); }
   bool number_unsigned(std::uint64_t value) override { return add(Node::Type::literal, std::to_string(value)); }
   bool number_float(double /*value*/, const std::string& spelt) override {
+    if (keep_scale_ && spelt.find_first_of("eE") == std::string::npos) return add(Node::Type::literal, spelt);
     const auto number = parse_decimal(spelt);
     if (!number) return false;
     std::string text;
@@ -75,12 +78,13 @@ class TreeBuilder final : public Json::json_sax_t {
     return true;
   }
 
+  bool keep_scale_;
   std::vector<Node> open_{1};
   std::string name_;
 };
 
-std::optional<Node> parse_json(std::string_view text) {
-  TreeBuilder builder;
+std::optional<Node> parse_json(std::string_view text, bool keep_scale = false) {
+  TreeBuilder builder(keep_scale);
   // The parser would take a NUL for the end of the text.
   if (text.find('\0') != std::string_view::npos || !Json::sax_parse(text, &builder)) return std::nullopt;
   return std::move(builder.root());
@@ -125,7 +129,7 @@ void flatten(const Node& array, bool documents, std::vector<ArrayToken>& tokens)
     } else if (child.type == Node::Type::array) {
       flatten(child, documents, tokens);
     } else {
-      tokens.push_back({ArrayToken::Type::element, child.text});
+      tokens.push_back({ArrayToken::Type::element, child.text, child.type == Node::Type::string});
     }
   }
   tokens.push_back({ArrayToken::Type::close});
@@ -179,8 +183,8 @@ void append_element(const std::string& text, std::string& out) {
 
 }  // namespace
 
-bool append_json(std::string_view text, std::string& out) {
-  const auto document = parse_json(text);
+bool append_json(std::string_view text, bool keep_scale, std::string& out) {
+  const auto document = parse_json(text, keep_scale);
   if (document) append_node(*document, out);
   return document.has_value();
 }

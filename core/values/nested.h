@@ -14,13 +14,15 @@ namespace driftd {
 inline constexpr std::size_t kMaxJsonDepth = 500;
 
 // Appends the one spelling that all equal documents share, laid out as PostgreSQL's jsonb. False when it is no JSON.
-[[nodiscard]] bool append_json(std::string_view text, std::string& out);
+// With `keep_scale`, a number keeps its trailing zeros, as it does in jsonb.
+[[nodiscard]] bool append_json(std::string_view text, bool keep_scale, std::string& out);
 
 struct ArrayToken {
   enum class Type : std::uint8_t { open, close, null, element };
 
   Type type = Type::element;
   std::string text;
+  bool json_string = false;
 };
 
 // Reads a PostgreSQL array literal or a JSON array. With `documents`, the elements of a JSON array are JSON texts.

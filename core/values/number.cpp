@@ -16,10 +16,10 @@ namespace {
 constexpr std::int64_t kMaxExponent = 1'000'000;
 constexpr int kMaxZerosSpelt = 400;  // Enough for any double.
 
-template <typename Number>
-std::optional<Number> parse_whole(std::string_view text) {
+template <typename Number, typename... Base>
+std::optional<Number> parse_whole(std::string_view text, Base... base) {
   Number number{};
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number, base...);
   if (failure != std::errc{} || end != text.end()) return std::nullopt;
   return number;
 }
@@ -54,7 +54,14 @@ std::optional<double> narrowed(double number, bool single) {
   return narrow;
 }
 
+std::string scientific(double number, bool single) {
+  constexpr auto kFormat = std::chars_format::scientific;
+  return single ? spell(static_cast<float>(number), kFormat) : spell(number, kFormat);
+}
+
 }  // namespace
+
+std::optional<std::int64_t> parse_bits(std::string_view text) { return parse_whole<std::int64_t>(text, 2); }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_whole<std::int64_t>(text); }
 
@@ -112,24 +119,32 @@ void append_decimal(const Decimal& number, std::string& out) {
 
 std::optional<double> to_float(const Value& value, bool single) {
   if (const auto* real = std::get_if<double>(&value)) return narrowed(*real, single);
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    const double real = single ? static_cast<double>(static_cast<float>(*integer)) : static_cast<double>(*integer);
+    return static_cast<Int128>(real) == *integer ? std::optional(real) : std::nullopt;
+  }
   const auto decimal = to_decimal(value);
   if (!decimal) return std::nullopt;
   std::string text;
   append_decimal(*decimal, text);
-  if (single) return parse_whole<float>(text);
-  return parse_whole<double>(text);
+  const auto real = single ? std::optional<double>(parse_whole<float>(text)) : parse_whole<double>(text);
+  const bool underflows = !real && std::ssize(decimal->digits) + decimal->exponent < 0;
+  return underflows ? 0.0 : real;
+}
+
+void append_plain_float(double number, bool single, std::string& out) {
+  append_decimal(parse_decimal(scientific(number, single)).value_or(Decimal{}), out);
 }
 
 void append_float(double number, bool single, std::string& out) {
-  constexpr auto kScientific = std::chars_format::scientific;
-  const std::string scientific = single ? spell(static_cast<float>(number), kScientific) : spell(number, kScientific);
-  const Decimal decimal = parse_decimal(scientific).value_or(Decimal{});
+  const std::string spelt = scientific(number, single);
+  const Decimal decimal = parse_decimal(spelt).value_or(Decimal{});
   const auto magnitude = std::ssize(decimal.digits) + decimal.exponent - 1;
   const int plain_below = single ? std::numeric_limits<float>::digits10 : std::numeric_limits<double>::digits10;
   if (magnitude >= -4 && magnitude < plain_below) {
     append_decimal(decimal, out);
   } else {
-    out += scientific;
+    out += spelt;
   }
 }
 

@@ -26,11 +26,15 @@ void append_decimal(const Decimal& number, std::string& out);
 
 // The whole of `text` as a plain integer.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+[[nodiscard]] std::optional<std::int64_t> parse_bits(std::string_view text);
 
-// The nearest double, or the nearest 32-bit float when `single`. Nothing when that would overflow.
+// The nearest double, or the nearest 32-bit float when `single`. Nothing when that would overflow, or
+// would change an integer.
 [[nodiscard]] std::optional<double> to_float(const Value& value, bool single);
 // The shortest text that reads back as the same float, laid out as PostgreSQL does.
 void append_float(double number, bool single, std::string& out);
+// The same digits without an exponent.
+void append_plain_float(double number, bool single, std::string& out);
 [[nodiscard]] double round_to_digits(double number, int significant_digits);
 
 [[nodiscard]] std::optional<bool> parse_boolean_word(std::string_view text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "core/values/nested.h"
@@ -13,7 +14,9 @@
 namespace driftd {
 namespace {
 
+// These end a canonical text.
 constexpr char kStrayFloat = '~';
+constexpr char kStrayNumber = '\xfd';  // No UTF-8 text has this byte.
 constexpr std::size_t kUuidLength = 36;
 constexpr std::array<std::size_t, 4> kUuidHyphens{8, 13, 18, 23};
 
@@ -30,27 +33,8 @@ void append_plain(const Value& value, std::string& out) {
   }
 }
 
-bool append_exact(const Rule& rule, const Value& value, std::string& out) {
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
-    out += fmt::format_int(*integer).c_str();
-    return true;
-  }
-  if (const auto number = to_decimal(value)) {
-    append_decimal(*number, out);
-    if (rule.stray_floats && std::holds_alternative<double>(value)) out += kStrayFloat;
-    return true;
-  }
-  const auto* text = std::get_if<Text>(&value);
-  const auto truth = rule.booleans && text != nullptr ? parse_boolean_word(text->data) : std::nullopt;
-  if (truth) out += *truth ? '1' : '0';
-  return truth.has_value();
-}
-
-bool append_approximate(const Rule& rule, const Value& value, std::string& out) {
-  const bool single = rule.form == Form::float32;
-  const auto number = to_float(value, single);
-  if (number) append_float(*number, single, out);
-  return number.has_value();
+bool is_numeric(Form form) {
+  return form == Form::integer || form == Form::decimal || form == Form::float32 || form == Form::float64;
 }
 
 bool append_uuid(const Value& value, std::string& out) {
@@ -66,70 +50,138 @@ std::optional<Moment> moment_of(const Rule& rule, const Value& value) {
   return rule.form == Form::time ? to_time_of_day(value) : to_moment(value);
 }
 
-bool append_moment(const Rule& rule, const Value& value, std::string& out) {
-  auto moment = moment_of(rule, value);
-  if (!moment) return false;
-  if (rule.key) moment = truncated(*moment, rule.fraction_digits);
-  if (rule.form == Form::time) {
-    append_time_of_day(*moment, out);
-  } else {
-    append_timestamp(*moment, rule.form == Form::date, out);
-  }
-  return true;
-}
+// Writes the canonical or the hashed text of values. A function that returns false has appended nothing.
+class Writer {
+ public:
+  Writer(const Rule& rule, bool hashed)
+      : rule_(rule), final_(hashed || rule.key), like_numeric_(hashed && rule.hashed_like_numeric) {}
 
-// Appends nothing when it returns false.
-bool append_in_form(const Rule& rule, const Value& value, std::string& out) {
-  std::string plain;
-  const auto spelt = [&] {
-    if (const auto* text = std::get_if<Text>(&value)) return text->data;
-    append_plain(value, plain);
-    return std::string_view(plain);
-  };
-  switch (rule.form) {
-    case Form::integer:
-    case Form::decimal:
-      return append_exact(rule, value, out);
-    case Form::float32:
-    case Form::float64:
-      return append_approximate(rule, value, out);
-    case Form::text:
-      out += rule.padded ? without_padding(spelt()) : spelt();
+  void append(const Value& value, std::string& out) const {
+    if (!(rule_.array ? append_elements(value, out) : append_in_form(value, out))) append_unparsed(value, out);
+  }
+
+ private:
+  static void append_unparsed(const Value& value, std::string& out) {
+    out += kUnparsed;
+    append_plain(value, out);
+  }
+
+  bool append_exact(const Value& value, std::string& out) const {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+      out += fmt::format_int(*integer).c_str();
       return true;
-    case Form::bytes:
-      append_hex(spelt(), out);
-      return true;
-    case Form::uuid:
-      return append_uuid(value, out);
-    case Form::date:
-    case Form::timestamp:
-    case Form::time:
-      return append_moment(rule, value, out);
-    case Form::interval:
-      return append_interval(spelt(), out);
-    case Form::json:
-      return append_json(spelt(), out);
+    }
+    const auto* real = std::get_if<double>(&value);
+    const bool stray = real != nullptr && (rule_.stray_floats || rule_.stray_numbers);
+    if (stray && std::abs(*real) > 0x1p63) {
+      append_plain_float(*real, false, out);  // Too large to have been an integer, so it stands for a decimal.
+    } else if (const auto number = to_decimal(value)) {
+      append_decimal(*number, out);
+    } else {
+      const auto* text = std::get_if<Text>(&value);
+      const auto truth = rule_.booleans && text != nullptr ? parse_boolean_word(text->data) : std::nullopt;
+      if (truth) out += *truth ? '1' : '0';
+      return truth.has_value();
+    }
+    if (stray && !final_) out += kStrayFloat;
+    return true;
   }
-  return false;
-}
 
-void append_unparsed(const Value& value, std::string& out) {
-  out += kUnparsed;
-  append_plain(value, out);
-}
-
-bool append_elements(const Rule& rule, const Value& value, std::string& out) {
-  const auto* text = std::get_if<Text>(&value);
-  auto tokens = text != nullptr ? parse_array(text->data, rule.form == Form::json) : std::nullopt;
-  if (!tokens) return false;
-  for (ArrayToken& token : *tokens) {
-    if (token.type != ArrayToken::Type::element) continue;
-    const std::string spelt = std::exchange(token.text, {});
-    if (!append_in_form(rule, Text{spelt}, token.text)) append_unparsed(Text{spelt}, token.text);
+  bool append_number(Value value, std::string& out) const {
+    if (const auto* text = std::get_if<Text>(&value); text != nullptr && rule_.origin.bits) {
+      const auto integer = parse_bits(text->data);
+      if (!integer) return false;
+      value = *integer;
+    }
+    if (rule_.form == Form::integer || rule_.form == Form::decimal) return append_exact(value, out);
+    const bool single = rule_.form == Form::float32;
+    const auto number = to_float(value, single);
+    if (number) (like_numeric_ ? append_plain_float : append_float)(*number, single, out);
+    return number.has_value();
   }
-  append_array(*tokens, out);
-  return true;
-}
+
+  bool append_moment(const Value& value, std::string& out) const {
+    auto moment = moment_of(rule_, value);
+    if (!moment) return false;
+    if (final_) moment = cut_to_precision(rule_, *moment);
+    if (rule_.form == Form::time) {
+      append_time_of_day(*moment, out);
+    } else {
+      append_timestamp(*moment, rule_.form == Form::date, out);
+    }
+    return true;
+  }
+
+  bool append_in_form(const Value& value, std::string& out) const {
+    std::string plain;
+    const auto spelt = [&] {
+      if (const auto* text = std::get_if<Text>(&value)) return rule_.padded ? without_padding(text->data) : text->data;
+      append_plain(value, plain);
+      return std::string_view(plain);
+    };
+    switch (rule_.form) {
+      case Form::integer:
+      case Form::decimal:
+      case Form::float32:
+      case Form::float64:
+        return append_number(value, out);
+      case Form::text:
+        if (!rule_.stray_numbers || std::holds_alternative<Text>(value) || !append_exact(value, out)) {
+          out += rule_.padded ? without_padding(spelt()) : spelt();
+        } else if (!final_) {
+          out += kStrayNumber;
+        }
+        return true;
+      case Form::bytes:
+        append_hex(spelt(), out);
+        return true;
+      case Form::uuid:
+        return append_uuid(std::holds_alternative<Text>(value) ? Value(Text{spelt()}) : value, out);
+      case Form::date:
+      case Form::timestamp:
+      case Form::time:
+        return append_moment(value, out);
+      case Form::interval:
+        return append_interval(spelt(), out);
+      case Form::json:
+        return append_json(spelt(), like_numeric_, out);
+    }
+    return false;
+  }
+
+  // In JSON, numbers and booleans are bare. All else is a string, as are NaN and the infinities.
+  [[nodiscard]] bool has_fitting_type(const ArrayToken& token) const {
+    if (!rule_.origin.document || rule_.form == Form::json) return true;
+    if (!is_numeric(rule_.form)) return token.json_string;
+    return !token.json_string || parse_decimal(token.text).value_or(Decimal{}).kind != Decimal::Class::finite;
+  }
+
+  // The shortest text of a float is not its exact value.
+  [[nodiscard]] Value element_of(const std::string& spelt) const {
+    if (rule_.origin.floats == Form::text) return Text{spelt};
+    const auto real = to_float(Text{spelt}, rule_.origin.floats == Form::float32);
+    return real ? Value(*real) : Value(Text{spelt});
+  }
+
+  bool append_elements(const Value& value, std::string& out) const {
+    const auto* text = std::get_if<Text>(&value);
+    if (text == nullptr || (rule_.origin.document && trimmed(text->data).starts_with('{'))) return false;
+    auto tokens = parse_array(text->data, rule_.form == Form::json && !rule_.origin.array);
+    if (!tokens) return false;
+    for (ArrayToken& token : *tokens) {
+      if (token.type != ArrayToken::Type::element) continue;
+      const bool fits = has_fitting_type(token);
+      const std::string spelt = std::exchange(token.text, {});
+      if (!fits || !append_in_form(element_of(spelt), token.text)) append_unparsed(Text{spelt}, token.text);
+    }
+    append_array(*tokens, out);
+    return true;
+  }
+
+  const Rule& rule_;
+  bool final_;  // The text is only ever compared whole, so same_value() gets no say.
+  bool like_numeric_;
+};
 
 bool same_as_floats(std::string_view a, std::string_view b, bool single, int digits) {
   const auto first = to_float(Text{a}, single);
@@ -137,20 +189,34 @@ bool same_as_floats(std::string_view a, std::string_view b, bool single, int dig
   return first && second && round_to_digits(*first, digits) == round_to_digits(*second, digits);
 }
 
+// Two exact numbers, either of which may be marked as a float. An integer meets a float exactly.
+bool same_with_stray_floats(std::string_view a, std::string_view b, int digits) {
+  const auto unmarked = [](std::string_view text) { return text.substr(0, text.find(kStrayFloat)); };
+  if (a.starts_with(kUnparsed) || b.starts_with(kUnparsed)) return false;
+  if (unmarked(a) == unmarked(b)) return true;
+  return (a.ends_with(kStrayFloat) || b.ends_with(kStrayFloat)) && !parse_integer(a) && !parse_integer(b) &&
+         same_as_floats(unmarked(a), unmarked(b), false, digits);
+}
+
+// Two texts, either of which may be marked as a number.
+bool same_with_stray_numbers(std::string_view a, std::string_view b, int digits) {
+  const auto as_number = [](std::string_view text) {
+    if (text.ends_with(kStrayNumber)) return std::string(text.substr(0, text.size() - 1));
+    std::string number;
+    Writer({.form = Form::decimal}, false).append(Text{text}, number);
+    return number;
+  };
+  return (a.ends_with(kStrayNumber) || b.ends_with(kStrayNumber)) &&
+         same_with_stray_floats(as_number(a), as_number(b), digits);
+}
+
 bool same_scalar(const Rule& rule, std::string_view a, std::string_view b) {
   if (a == b) return true;
   if (rule.form == Form::float32 || rule.form == Form::float64) {
     return same_as_floats(a, b, rule.form == Form::float32, rule.float_digits);
   }
-  if (rule.stray_floats) {
-    const auto unmarked = [](std::string_view text) { return text.substr(0, text.find(kStrayFloat)); };
-    const bool any_float = a.ends_with(kStrayFloat) || b.ends_with(kStrayFloat);
-    if (!any_float || a.starts_with(kUnparsed) || b.starts_with(kUnparsed)) return false;
-    // A whole number meets a float exactly.
-    const auto whole = [](std::string_view text) { return text.find_first_of(".~") == std::string_view::npos; };
-    return unmarked(a) == unmarked(b) ||
-           (!whole(a) && !whole(b) && same_as_floats(unmarked(a), unmarked(b), false, rule.float_digits));
-  }
+  if (rule.stray_floats) return same_with_stray_floats(a, b, rule.float_digits);
+  if (rule.stray_numbers) return same_with_stray_numbers(a, b, rule.float_digits);
   if (rule.fraction_digits == kMaxFractionDigits) return false;
   const auto first = moment_of(rule, Text{a});
   const auto second = moment_of(rule, Text{b});
@@ -166,7 +232,7 @@ std::optional<Uuid> to_uuid(const Value& value) {
     return uuid;
   }
   const auto* text = std::get_if<Text>(&value);
-  const auto spelt = text != nullptr ? without_padding(text->data) : std::string_view();
+  const auto spelt = text != nullptr ? text->data : std::string_view();
   const auto is_hyphen = [&](std::size_t at) { return spelt[at] == '-'; };
   if (spelt.size() != kUuidLength || !std::ranges::all_of(kUuidHyphens, is_hyphen)) return std::nullopt;
   constexpr std::array<std::uint8_t, 16> kPairs{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34};
@@ -179,11 +245,19 @@ std::optional<Uuid> to_uuid(const Value& value) {
 }
 
 void append_canonical(const Rule& rule, const Value& value, std::string& out) {
-  if (!(rule.array ? append_elements(rule, value, out) : append_in_form(rule, value, out))) append_unparsed(value, out);
+  Writer(rule, false).append(value, out);
+}
+
+void append_hashed(const Rule& rule, const Value& value, std::string& out) { Writer(rule, true).append(value, out); }
+
+Moment cut_to_precision(const Rule& rule, Moment moment) {
+  if (rule.origin.cut == Cut::none) return moment;
+  return (rule.origin.cut == Cut::rounded ? rounded : truncated)(moment, rule.fraction_digits);
 }
 
 bool is_tolerant(const Rule& rule) {
-  return !rule.key && (rule.stray_floats || rule.fraction_digits < kMaxFractionDigits || rule.float_digits < 17);
+  return !rule.key && (rule.stray_floats || rule.stray_numbers || rule.fraction_digits < kMaxFractionDigits ||
+                       rule.float_digits < 17);
 }
 
 bool same_value(const Rule& rule, std::string_view a, std::string_view b) {

@@ -27,6 +27,18 @@ enum class Form : std::uint8_t {
   json,
 };
 
+// How a key or a hash brings a time to the coarser precision.
+enum class Cut : std::uint8_t { truncated, rounded, none };
+
+// The part of a rule that depends on which of the two columns a value comes from.
+struct Origin {
+  bool array = false;        // An array type, as opposed to text that spells an array.
+  bool document = false;     // A JSON type that stands for an array, so JSON's own types count.
+  bool bits = false;         // A bit string that stands for a number.
+  Form floats = Form::text;  // The type of an array's elements, when they are floats.
+  Cut cut = Cut::truncated;
+};
+
 // How the values of a pair of columns are compared and hashed.
 struct Rule {
   Form form = Form::text;
@@ -34,12 +46,15 @@ struct Rule {
   bool padded = false;                       // Trailing spaces are ignored.
   bool booleans = false;                     // Words such as "true" are numbers.
   bool stray_floats = false;                 // A float in a column of decimals is compared as a float.
+  bool stray_numbers = false;                // A number in a column of text is compared as a number.
   bool key = false;                          // Equal values share one canonical text.
   int fraction_digits = kMaxFractionDigits;  // The coarser precision of two times or timestamps.
   int float_digits = 17;
 
-  Form hashed_as = Form::text;  // `form`, or `text` for the canonical text.
-  bool hashed_raw = false;      // Hash JSON as it is spelt.
+  Form hashed_as = Form::text;       // `form`, or `text` for the canonical text.
+  bool hashed_raw = false;           // Hash JSON as it is spelt.
+  bool hashed_like_numeric = false;  // Hash numbers as PostgreSQL's numeric and jsonb spell them.
+  Origin origin;
 };
 
 // Starts the canonical text of a value that is not of the rule's form. No UTF-8 text has this byte.
@@ -47,6 +62,10 @@ inline constexpr char kUnparsed = '\xff';
 
 // Appends the canonical text of a value that is not NULL. Values with the same text are equal.
 void append_canonical(const Rule& rule, const Value& value, std::string& out);
+
+// Appends the text that is hashed. Values with the same text are equal. For a key it is the canonical text.
+void append_hashed(const Rule& rule, const Value& value, std::string& out);
+[[nodiscard]] Moment cut_to_precision(const Rule& rule, Moment moment);
 
 // The one definition of "equal", over canonical texts.
 [[nodiscard]] bool same_value(const Rule& rule, std::string_view a, std::string_view b);

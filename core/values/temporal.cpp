@@ -35,7 +35,10 @@ class Fields {
   [[nodiscard]] bool done() const { return valid_ && rest_.empty(); }
   [[nodiscard]] bool at_digit(std::size_t offset = 0) const { return rest_.size() > offset && is_digit(rest_[offset]); }
   [[nodiscard]] bool at(char c, std::size_t offset = 0) const { return rest_.size() > offset && rest_[offset] == c; }
-  [[nodiscard]] bool at_clock() const { return at(':', std::min(rest_.find_first_not_of("0123456789"), rest_.size())); }
+  [[nodiscard]] std::size_t digits_ahead() const {
+    return std::min(rest_.find_first_not_of("0123456789"), rest_.size());
+  }
+  [[nodiscard]] bool at_clock() const { return at(':', digits_ahead()); }
   std::int64_t sign() { return consume_minus(rest_) ? -1 : 1; }
 
   std::int64_t number(std::size_t min_digits, std::size_t max_digits) {
@@ -48,7 +51,7 @@ class Fields {
   }
 
   std::int64_t fraction_nanos() {
-    if (!skip(".")) return 0;
+    if (!at_digit(1) || !(skip(".") || skip(","))) return 0;
     const auto before = rest_.size();
     const auto digits = number(1, kMaxFractionDigits);
     const auto nanos = digits * unit_of(static_cast<int>(before - rest_.size()));
@@ -57,28 +60,29 @@ class Fields {
     return nanos;
   }
 
-  Moment clock(std::size_t max_hour_digits) {
+  // `compact` is ISO 8601's basic format, which has no colons.
+  Moment clock(std::size_t max_hour_digits, bool compact = false) {
     const auto hours = number(1, max_hour_digits);
-    require(skip(":"));
+    require(skip(":") || compact);
     const auto minutes = number(2, 2);
-    const auto seconds = skip(":") ? number(2, 2) : 0;
+    const auto seconds = skip(":") || (compact && at_digit()) ? number(2, 2) : 0;
     require(minutes < 60 && seconds < 60);
     return {(hours * 3600) + (minutes * 60) + seconds, fraction_nanos()};
   }
 
-  Moment time_of_day() {
-    const Moment time = clock(2);
+  Moment time_of_day(bool compact = false) {
+    const Moment time = clock(2, compact);
     require(time <= Moment{kSecondsPerDay, 0});
     return time;
   }
 
   // Seconds east of UTC.
   std::int64_t zone_offset() {
-    if (skip("Z") || skip(" UTC") || skip(" GMT") || skip(" Z")) return 0;
+    if (skip("Z") || skip("UTC") || skip("GMT") || skip(" Z") || skip(" UTC") || skip(" GMT")) return 0;
     if (at(' ') && (at('+', 1) || at('-', 1))) skip(" ");
     if (!at('+') && !at('-')) return 0;
     const auto direction = sign();
-    auto seconds = number(2, 2) * 3600;
+    auto seconds = number(1, 2) * 3600;
     if (skip(":") || at_digit()) seconds += number(2, 2) * 60;
     if (skip(":")) seconds += number(2, 2);
     skip(" UTC");
@@ -97,15 +101,16 @@ std::optional<Moment> parse_moment(std::string_view text) {
     fields.require(fields.skip("infinity"));
     return fields.done() ? std::optional(Moment{direction * Moment::kInfinity, 0}) : std::nullopt;
   }
-  auto year = fields.number(4, 7);
-  fields.require(fields.skip("-") || fields.skip("/"));
+  const bool compact = fields.digits_ahead() == 8;
+  auto year = fields.number(4, compact ? 4 : 7);
+  fields.require(compact || fields.skip("-") || fields.skip("/"));
   const std::chrono::month month(static_cast<unsigned>(fields.number(1, 2)));
-  fields.require(fields.skip("-") || fields.skip("/"));
+  fields.require(compact || fields.skip("-") || fields.skip("/"));
   const std::chrono::day day(static_cast<unsigned>(fields.number(1, 2)));
   bool before_christ = fields.skip(" (BC)");
   Moment moment;
   if (fields.at_digit(1) && (fields.skip(" ") || fields.skip("T"))) {
-    moment = fields.time_of_day();
+    moment = fields.time_of_day(compact);
     moment.seconds -= fields.zone_offset();
   }
   before_christ = before_christ || fields.skip(" BC");
@@ -130,7 +135,7 @@ struct IntervalUnit {
 };
 
 // A word that starts another comes after it.
-constexpr std::array<IntervalUnit, 8> kIntervalUnits{{
+constexpr std::array<IntervalUnit, 10> kIntervalUnits{{
     {"year", "Y", {.months = 12}},
     {"month", "M", {.months = 1}},
     {"mon", "M", {.months = 1}},
@@ -138,7 +143,9 @@ constexpr std::array<IntervalUnit, 8> kIntervalUnits{{
     {"day", "D", {.days = 1}},
     {"hour", "H", {.nanos = Int128{3600} * kNanosPerSecond}},
     {"minute", "M", {.nanos = Int128{60} * kNanosPerSecond}},
+    {"min", "M", {.nanos = Int128{60} * kNanosPerSecond}},
     {"second", "S", {.nanos = kNanosPerSecond}},
+    {"sec", "S", {.nanos = kNanosPerSecond}},
 }};
 
 // Adds one "3 days" or, in ISO 8601, one "3D".
@@ -161,13 +168,14 @@ void add_quantity(Fields& fields, std::int64_t direction, bool iso, bool time_pa
 
 std::optional<Interval> parse_interval(std::string_view text) {
   Fields fields(text);
-  const bool iso = fields.skip("P");
+  const bool negated = fields.skip("-P");
+  const bool iso = negated || fields.skip("P");
   bool time_part = false;
   Interval total;
   fields.require(fields.more());
   while (fields.more()) {
     time_part = time_part || (iso && fields.skip("T"));
-    const auto direction = fields.sign();
+    const auto direction = negated ? -fields.sign() : fields.sign();
     if (!iso && fields.at_clock()) {
       const Moment time = fields.clock(15);
       total.nanos += direction * ((Int128{time.seconds} * kNanosPerSecond) + time.nanos);
@@ -204,6 +212,12 @@ std::optional<Moment> to_time_of_day(const Value& value) {
 Moment truncated(Moment moment, int fraction_digits) {
   if (fraction_digits < kMaxFractionDigits) moment.nanos -= moment.nanos % unit_of(fraction_digits);
   return moment;
+}
+
+Moment rounded(Moment moment, int fraction_digits) {
+  if (!moment.finite()) return moment;
+  const auto nanos = moment.nanos + (unit_of(fraction_digits) / 2);
+  return truncated({moment.seconds + (nanos / kNanosPerSecond), nanos % kNanosPerSecond}, fraction_digits);
 }
 
 bool same_at_precision(Moment a, Moment b, int fraction_digits) {

@@ -36,6 +36,7 @@ inline constexpr int kMaxFractionDigits = 9;
 [[nodiscard]] std::optional<Moment> to_time_of_day(const Value& value);
 
 [[nodiscard]] Moment truncated(Moment moment, int fraction_digits);
+[[nodiscard]] Moment rounded(Moment moment, int fraction_digits);
 // Whether one of the two is the other, truncated or rounded to that many digits.
 [[nodiscard]] bool same_at_precision(Moment a, Moment b, int fraction_digits);
 
