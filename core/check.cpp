@@ -65,7 +65,7 @@ class Check::Stages {
     FenceWatch& fence = confirmation.fence();
     const bool follow_up = context_.options.request == Request::follow_up;
     fence.poll();
-    if (!follow_up && fence.caught_up()) fence.mark(ledger_->looks);
+    if (!follow_up) fence.mark(ledger_->looks);
     co_await note_lost_columns(confirmation);
 
     Scanning scanning(context_, *ledger_, confirmation);

@@ -11,7 +11,10 @@ using namespace std::chrono_literals;
 constexpr std::size_t kMostUnsettledSweeps = 32;
 constexpr int kBackOffInChunks = 20;
 
-struct WindowClosed : std::exception {};
+// After this long, a sweep makes way for an incremental run and a look at the suspects.
+constexpr Duration kLongestStint = 5min;
+
+struct SweepInterrupted : std::exception {};
 
 }  // namespace
 
@@ -50,6 +53,7 @@ Steps Scanning::run() {
   const Request request = context_.options.request;
   if (request != Request::follow_up) ledger_.may_sweep_early = true;
   if (request == Request::sweep) ledger_.unfinished_sweep.reset();
+  bool interrupted = false;
   if (sweep_is_due()) {
     ledger_.sweep_deferred = request != Request::sweep && context_.next_sweep_window().has_value();
     try {
@@ -58,11 +62,11 @@ Steps Scanning::run() {
         co_await sweep(true, ledger_.last_scan);
         co_return;
       }
-    } catch (const WindowClosed&) {
-      ledger_.sweep_deferred = true;
+    } catch (const SweepInterrupted&) {
+      ledger_.sweep_deferred = interrupted = true;
     }
   }
-  if (request == Request::scheduled && context_.plan.allows_incremental() && ledger_.cutoff) {
+  if ((request == Request::scheduled || interrupted) && context_.plan.allows_incremental() && ledger_.cutoff) {
     co_await scan_changes(*ledger_.cutoff);
   }
 }
@@ -73,18 +77,21 @@ Scan::Options Scanning::scan_options() {
     ledger_.track(key, std::numeric_limits<std::size_t>::max())->fresh = true;
     ++fresh_suspects_;
   };
-  return {.salt = ledger_.salt, .on_watched = watch, .between_slices = [this] { return between_slices(); }};
+  const auto look_at = [this](const Key& key) {
+    return ledger_.suspects.contains(key) || ledger_.track(key, room()) != nullptr;
+  };
+  return {.salt = ledger_.salt, .on_fresh = watch, .on_written = look_at};
 }
 
 Steps Scanning::between_slices() {
-  const bool sweeping = ledger_.unfinished_sweep.has_value() && !ledger_.sweep_deferred;
-  if (sweeping && context_.options.request != Request::sweep && context_.next_sweep_window().has_value())
-    throw WindowClosed();
+  const bool window_closed = context_.options.request != Request::sweep && context_.next_sweep_window();
+  const bool resumable = !std::ranges::all_of(ledger_.unfinished_sweep.value().cursors, &Cursor::done);
+  if (window_closed || (resumable && context_.clock.now() > began_ + kLongestStint)) throw SweepInterrupted();
   // A copy that is far behind needs its disk and processors more than the sweep does.
   FenceWatch& fence = confirmation_.fence();
   if (fence.caught_up()) fence.mark(ledger_.looks);
   fence.poll();
-  if (!fence.caught_up() && ledger_.marks.outstanding.front().waited > context_.spec.max_lag / 4 && !fence.overdue()) {
+  if (!fence.caught_up() && ledger_.marks.outstanding.front().waited > context_.spec.max_lag / 4) {
     co_await context_.pause_for(
         std::min(context_.options.chunk_duration * kBackOffInChunks, context_.spec.max_lag / 4));
   }
@@ -108,9 +115,10 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
       tally.add(pairing, lasted);
     } else if (!suspect->seen()) {
       const bool confirmed = lasted && (two_looks_suffice || pairing.sides[kSource].version != 0);
-      *suspect = {.kind = kind, .first_seen = context_.clock.now(), .confirmed = confirmed};
+      *suspect = {.kind = kind, .first_seen = context_.clock.now(), .confirmed = confirmed, .wrong_at_rest = confirmed};
     }
   };
+  options.between_slices = [this] { return between_slices(); };
   Scan scan(context_, std::move(options));
   co_await scan.run(ledger_.unfinished_sweep);
 

@@ -36,6 +36,7 @@ class Scanning {
   Confirmation& confirmation_;
   std::size_t quota_;  // Of suspects. Fresh ones have a second quota, so that neither sort crowds out the other.
   std::size_t fresh_suspects_;
+  Instant began_ = context_.clock.now();
   bool scanned_ = false;
   std::optional<Instant> finished_sweep_began_;
 };

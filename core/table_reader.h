@@ -39,6 +39,8 @@ struct Read {
   const Scope& scope;
   std::optional<Slice> slice;
   std::stop_token stop;
+  // Optional. A reader may ask it about a row of which only the key and the watermark are set, to skip the rest.
+  std::function<bool(const Row&)> wanted;
 };
 
 // One table. Every call is one short read, may be made from several threads at once, and throws Error on a failure
@@ -54,7 +56,7 @@ class TableReader {
   // Only for a plan that hashes itself, and a scope without keys or a watermark of text.
   [[nodiscard]] virtual Sums checksums(const Read& read, const Buckets& buckets) = 0;
   // May deliver more rows than the scope holds, except that a plan that hashes itself applies `hashes` and
-  // `excluded` exactly.
+  // `excluded` exactly. Only the reader applies `written_since`.
   virtual void rows(const Read& read, Projection projection, const RowSink& sink) = 0;
   // Delivers once each key that the engine holds more than once.
   virtual void repeated_keys(const SidePlan& plan, const std::stop_token& stop, const RowSink& sink) = 0;
@@ -63,6 +65,9 @@ class TableReader {
       const SidePlan& plan, const std::stop_token& stop) = 0;
   // The extent's generation now.
   [[nodiscard]] virtual std::string generation(const std::stop_token& stop) = 0;
+
+  // Changes when any row may have been written. Empty for an engine in which a written row keeps its position.
+  [[nodiscard]] virtual std::string write_mark(const std::stop_token& stop) = 0;
 
   // When the connection's load budget next allows a query, and when it next allows a sweep. `now` if it does.
   [[nodiscard]] virtual Instant ready_at(Instant now) = 0;

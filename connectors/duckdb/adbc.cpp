@@ -41,7 +41,7 @@ const AdbcDriver& driver() {
   return table;
 }
 
-void deliver(ArrowArrayStream& stream, const ValueSink& sink) {
+void deliver(ArrowArrayStream& stream, const Query& query, const ValueSink& sink) {
   Owned<ArrowSchema> schema;
   if (stream.get_schema(&stream, &schema) != 0) fail(stream.get_last_error(&stream));
   std::vector<ArrowColumn> columns;
@@ -53,8 +53,13 @@ void deliver(ArrowArrayStream& stream, const ValueSink& sink) {
     if (stream.get_next(&stream, &batch) != 0) fail(stream.get_last_error(&stream));
     if (batch.release == nullptr) return;
     for (std::int64_t row = batch.offset; row < batch.offset + batch.length; ++row) {
-      for (std::size_t column = 0; column < columns.size(); ++column)
-        columns[column].read(*batch.children[column], row, values[column]);
+      const auto read = [&](std::size_t begin, std::size_t end) {
+        for (auto column = begin; column < end; ++column)
+          columns[column].read(*batch.children[column], row, values[column]);
+      };
+      read(0, query.deciding_columns);
+      if (query.wanted && !query.wanted(values)) continue;
+      read(query.deciding_columns, columns.size());
       sink(values);
     }
   }
@@ -82,15 +87,15 @@ Connection::Connection(Database& database) {
 
 Connection::~Connection() { driver().ConnectionRelease(&handle_, nullptr); }
 
-void Connection::run(const std::string& sql, const ValueSink& sink) {
+void Connection::run(const Query& query, const ValueSink& sink) {
   AdbcStatement statement{};
   call(driver().StatementNew, &handle_, &statement);
   const auto release = [](AdbcStatement* finished) { driver().StatementRelease(finished, nullptr); };
   const std::unique_ptr<AdbcStatement, decltype(release)> releaser(&statement, release);
-  call(driver().StatementSetSqlQuery, &statement, sql.c_str());
+  call(driver().StatementSetSqlQuery, &statement, query.sql.c_str());
   Owned<ArrowArrayStream> stream;
   call(driver().StatementExecuteQuery, &statement, sink ? &stream : nullptr, nullptr);
-  if (sink) deliver(stream, sink);
+  if (sink) deliver(stream, query, sink);
 }
 
 void Connection::cancel() { driver().ConnectionCancel(&handle_, nullptr); }

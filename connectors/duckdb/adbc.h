@@ -37,7 +37,8 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
 
   // Streams the result, if there is a sink.
-  void run(const std::string& sql, const ValueSink& sink = nullptr);
+  void run(const Query& query, const ValueSink& sink);
+  void run(const std::string& sql) { run({.sql = sql}, nullptr); }
   // Does nothing while no query runs.
   void cancel();
 

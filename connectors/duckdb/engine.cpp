@@ -4,10 +4,12 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <map>
+#include <thread>
 
 #include "connectors/duckdb/transport.h"
 #include "connectors/sql/embedded.h"
 #include "connectors/sql/endpoint.h"
+#include "core/values/text.h"
 
 namespace driftd::duckdb {
 namespace {
@@ -26,8 +28,8 @@ class DuckdbDialect final : public Dialect {
   [[nodiscard]] std::string binary_collated(const std::string& text) const override {
     return fmt::format("encode({})", text);
   }
-  [[nodiscard]] std::string slice_condition(const Slice& /*slice*/) const override {
-    throw Error(ErrorKind::internal, "a DuckDB table has no extent");
+  [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
+    return fmt::format("rowid >= {}{}", slice.from, slice.to ? fmt::format(" AND rowid < {}", *slice.to) : "");
   }
 };
 
@@ -138,12 +140,24 @@ class DuckdbEngine final : public Engine {
       table->info.location = path_;
       for (const auto& row : columns) table->info.columns.push_back(column_of(row[0], row[1]));
       add_keys(keys, columns, table->info);
+      add_extent(*table);
       return table;
     }
     return nullptr;
   }
 
  private:
+  // Slices let several threads hash the rows. A checkpoint may renumber them, so any write ends the generation.
+  void add_extent(SqlTable& table) const {
+    constexpr std::int64_t kRowGroup = 122'880;
+    TableInfo& info = table.info;
+    const auto hides_rowid = [](const Column& column) { return same_ignoring_case(column.name, "rowid"); };
+    if (!info.estimated_rows || std::ranges::any_of(info.columns, hides_rowid)) return;
+    info.extent = {static_cast<std::int64_t>(*info.estimated_rows), kRowGroup, file_version(path_), true};
+    info.parallelism = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, spec_.max_connections);
+    table.generation = [path = path_](Endpoint&, const std::stop_token&) { return file_version(path); };
+  }
+
   static std::string names_match(const std::vector<std::string>& parts) {
     const auto part = [&](std::size_t from_end) { return quoted_with('\'', parts[parts.size() - 1 - from_end]); };
     return fmt::format(

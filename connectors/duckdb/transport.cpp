@@ -84,7 +84,7 @@ class SharedFile {
                      const ValueSink& sink) {
     const Alarm alarm(limit, stop, [&] { connection.cancel(); });
     try {
-      connection.run(query.sql, sink);
+      connection.run(query, sink);
     } catch (const Error&) {
       alarm.throw_if_rang();
       throw;

@@ -37,6 +37,7 @@ enum Fact : std::uint8_t {  // NOLINT(*-use-enum-class): positions in a row.
   kEncoding,
   kInRecovery,
   kSubscribed,
+  kSynchronous,
   kNow,
   kInherited,
   kMayReadSystemColumns,
@@ -53,7 +54,8 @@ std::string facts_query(const std::string& relation) {
       "SELECT c.oid, (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname, "
       "(pg_control_system()).system_identifier, current_database(), "
       "pg_postmaster_start_time() || current_setting('port'), current_setting('server_version_num'), "
-      "getdatabaseencoding(), pg_is_in_recovery(), EXISTS (SELECT FROM pg_subscription_rel), clock_timestamp(), "
+      "getdatabaseencoding(), pg_is_in_recovery(), EXISTS (SELECT FROM pg_subscription_rel), "
+      "current_setting('synchronous_standby_names') <> '', clock_timestamp(), "
       "c.relhassubclass AND c.relkind <> 'p', has_table_privilege(c.oid, 'SELECT'), "
       "(SELECT string_agg(concat_ws(' ', indisprimary, indisunique, (SELECT relam FROM pg_class WHERE oid = "
       "indexrelid), "
@@ -115,6 +117,12 @@ void add_index(const std::vector<std::string>& index, bool covers_all_rows, std:
   if (index[1] == "t" && btree && never_null && covers_all_rows) info.unique_keys.push_back(names);
 }
 
+// The mark starts with the oldest transaction that was running. The age of a frozen row means nothing, so some of
+// those match too.
+std::string written_since(const std::string& mark) {
+  return fmt::format("age(xmin) BETWEEN 0 AND age('{}'::xid)", static_cast<std::uint32_t>(std::stoull(mark)));
+}
+
 void add_storage(const std::vector<std::string>& facts, Table& table) {
   if (facts[kAllHeaps] != "t" || facts[kInherited] == "t") return;
   table.info.estimated_rows = std::stoull(facts[kRows]);
@@ -124,7 +132,11 @@ void add_storage(const std::vector<std::string>& facts, Table& table) {
   const auto pages = std::stoll(facts[kPages]);
   const double share = std::min(1.0, kFirstSliceBytes / std::max(std::stod(facts[kBytes]), 1.0));
   table.info.extent = {pages, 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share), facts[kFiles]};
-  table.generation_query = fmt::format("SELECT {} {}", kGeneration, heaps_of(fmt::format("'{}'::oid", table.oid)));
+  // A standby's snapshot does not list the running transactions.
+  table.write_mark_query = "SELECT concat_ws(' ', pg_current_snapshot(), pg_last_wal_replay_lsn())";
+  table.written_since = written_since;
+  table.generation =
+      generation_from(fmt::format("SELECT {} {}", kGeneration, heaps_of(fmt::format("'{}'::oid", table.oid))));
 }
 
 class PostgresEngine final : public Engine {
@@ -172,6 +184,7 @@ class PostgresEngine final : public Engine {
     table->schema = facts[kSchema];
     table->name = facts[kName];
     table->in_recovery = facts[kInRecovery] == "t";
+    table->has_synchronous_standby = facts[kSynchronous] == "t";
     table->is_subscribed = facts[kSubscribed] == "t";
     table->dialect = make_dialect(std::stoi(facts[kVersion]), facts[kEncoding] == "UTF8");
     table->relation = quoted_path(std::array{table->schema, table->name});

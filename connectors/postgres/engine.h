@@ -13,6 +13,7 @@ struct Table : SqlTable {
   std::string schema;
   std::string name;
   bool in_recovery = false;
+  bool has_synchronous_standby = false;
   bool is_subscribed = false;  // Perhaps: its database has a subscription.
 };
 

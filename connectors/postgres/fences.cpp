@@ -81,8 +81,37 @@ std::string family_of(const Table& table) {
       table.oid);
 }
 
+// A commit that awaits a synchronous standby is visible on copies before it is at the source. It keeps its locks until
+// then, so the source has caught up once the table's present writers have ended.
+class WritersFence final : public Fence {
+ public:
+  WritersFence(std::shared_ptr<Endpoint> source, const Table& table)
+      : source_(std::move(source)),
+        writers_(
+            "FROM pg_locks WHERE mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock') AND "
+            "granted "
+            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND relation IN " +
+            family_of(table)) {}
+
+  std::string position(const std::stop_token& stop) override {
+    return source_->fetch(fmt::format("SELECT ARRAY(SELECT virtualtransaction {})", writers_), stop).at(0).at(0);
+  }
+
+  std::size_t reached(const std::vector<std::string>& positions, const std::stop_token& stop) override {
+    const auto running =
+        fmt::format("SELECT 1 {} AND virtualtransaction = ANY ({}::text[])", writers_, literal(positions.back()));
+    return source_->fetch(running, stop).empty() ? positions.size() : 0;
+  }
+
+ private:
+  std::shared_ptr<Endpoint> source_;
+  std::string writers_;
+};
+
 std::optional<Fencing> bind_standby(const PerSide<BoundTable>& sides, const Table& source, const Table& target) {
-  const bool same_relation = source.info.location == target.info.location && source.oid == target.oid;
+  // By name too: a table that was swapped for a new one has another OID until the standby has replayed that.
+  const bool same_relation =
+      source.info.location == target.info.location && (source.oid == target.oid || source.relation == target.relation);
   if (!same_relation || (!source.in_recovery && !target.in_recovery)) return std::nullopt;
   const auto fence = [&](std::size_t leader, std::size_t follower) {
     return std::make_unique<WalFence>(sides[leader].endpoint,
@@ -141,13 +170,17 @@ Fencing bind_slot(const FenceSpec& spec, const std::shared_ptr<Endpoint>& source
 }  // namespace
 
 Fencing bind_fence(const FenceSpec& spec, const PerSide<BoundTable>& sides, const std::stop_token& stop) {
-  if (spec.kind == FenceKind::slot) return bind_slot(spec, sides[kSource].endpoint, stop);
   const auto* source = dynamic_cast<const Table*>(sides[kSource].table.get());
   const auto* target = dynamic_cast<const Table*>(sides[kTarget].table.get());
   std::optional<Fencing> fencing;
-  if (source != nullptr && target != nullptr) {
+  if (spec.kind == FenceKind::slot) {
+    fencing = bind_slot(spec, sides[kSource].endpoint, stop);
+  } else if (source != nullptr && target != nullptr) {
     if (spec.kind != FenceKind::subscription) fencing = bind_standby(sides, *source, *target);
     if (spec.kind != FenceKind::standby && !fencing) fencing = bind_subscription(sides, *source, *target, stop);
+  }
+  if (fencing && !fencing->backward && source != nullptr && source->has_synchronous_standby) {
+    fencing->backward = std::make_unique<WritersFence>(sides[kSource].endpoint, *source);
   }
   if (fencing) return std::move(*fencing);
   if (spec.kind == FenceKind::automatic) return {};

@@ -86,8 +86,7 @@ struct Session::Link {
 
 Session::Session(const ConnectionSpec& spec, const std::stop_token& stop)
     : link_(std::make_unique<Link>(connect(spec, stop))) {
-  PQsetNoticeReceiver(
-      link_->raw, [](void*, const PGresult*) {}, nullptr);
+  PQsetNoticeReceiver(link_->raw, [](void*, const PGresult*) {}, nullptr);
 }
 
 Session::~Session() = default;

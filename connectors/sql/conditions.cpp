@@ -199,6 +199,8 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
   }
   if (scope.watermarks)
     terms.push_back(plan.watermark ? watermark_condition(dialect, *plan.watermark, *scope.watermarks) : "false");
+  if (scope.fresh && plan.watermark)
+    terms.push_back(fmt::format("({}) IS NOT TRUE", watermark_condition(dialect, *plan.watermark, *scope.fresh)));
   if (scope.keys) {
     const KeyConstants constants(dialect, plan, *scope.keys);
     if (!constants.expressions.empty()) terms.push_back(key_condition(constants));

@@ -14,4 +14,7 @@ namespace driftd {
 // The same for one file under any of its names. Throws Error when it cannot be read.
 [[nodiscard]] std::string file_identity(const std::filesystem::path& path);
 
+// Changes when the file is written or replaced.
+[[nodiscard]] std::string file_version(const std::filesystem::path& path);
+
 }  // namespace driftd

@@ -99,6 +99,12 @@ std::shared_ptr<const SqlTable> Endpoint::describe(const std::string& table, con
   throw Error(ErrorKind::schema, fmt::format("connection '{}': the table '{}' does not exist", spec_.name, table));
 }
 
+decltype(SqlTable::generation) generation_from(std::string sql) {
+  return [sql = std::move(sql)](Endpoint& endpoint, const std::stop_token& stop) {
+    return endpoint.fetch(sql, stop).at(0).at(0);
+  };
+}
+
 Instant Endpoint::ready_at(Instant now) {
   const Instant ready = budget_.ready_at(now);
   if (ready > now && events_.on_throttle) events_.on_throttle(ready - now);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -17,11 +18,16 @@ struct SqlTable {
 
   TableInfo info;
   std::shared_ptr<const Dialect> dialect;
-  std::string relation;          // For a FROM clause.
-  std::string version = "NULL";  // The expression of a row's version.
-  std::string generation_query;  // Its one value is the extent's generation.
-  std::string server;            // Changes when the server may have been replaced, which calls for a new probe.
+  std::string relation;                                                      // For a FROM clause.
+  std::string version = "NULL";                                              // The expression of a row's version.
+  std::function<std::string(Endpoint&, const std::stop_token&)> generation;  // Of the extent, now.
+  std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
+  std::string (*written_since)(const std::string& mark) = nullptr;  // A condition.
+  std::string server;  // Changes when the server may have been replaced, which calls for a new probe.
 };
+
+// A SqlTable::generation that is the one value of a query.
+[[nodiscard]] decltype(SqlTable::generation) generation_from(std::string sql);
 
 // All that is particular to one kind of database. Safe to use from several threads. Calls throw Error.
 class Engine {

@@ -100,6 +100,8 @@ Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buc
 
 Query rows_query(const SqlTable& table, const Read& read, Projection projection) {
   Conditions conditions(*table.dialect, read);
+  if (const auto& mark = read.scope.written_since; !mark.empty() && table.written_since != nullptr)
+    add_term(conditions, table.written_since(mark));
   if (read.plan.hashes_itself) {
     const HashSql hashes(*table.dialect, read);
     add_term(conditions, hashes.selected());

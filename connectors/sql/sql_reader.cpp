@@ -62,9 +62,15 @@ Sums SqlReader::checksums(const Read& read, const Buckets& buckets) {
 }
 
 void SqlReader::rows(const Read& read, Projection projection, const RowSink& sink) {
-  endpoint_->run(rows_query(*table_, read, projection), read.stop, [&](std::span<const Value> values) {
-    sink({values.subspan(2), values[0], values[1]});
-  });
+  Query query = rows_query(*table_, read, projection);
+  if (read.wanted) {
+    query.deciding_columns = 2 + read.plan.key_size;
+    query.wanted = [&](std::span<const Value> values) {
+      return read.wanted({values.subspan(2), values[0], values[1]});
+    };
+  }
+  endpoint_->run(query, read.stop,
+                 [&](std::span<const Value> values) { sink({values.subspan(2), values[0], values[1]}); });
 }
 
 void SqlReader::repeated_keys(const SidePlan& plan, const std::stop_token& stop, const RowSink& sink) {
@@ -82,8 +88,10 @@ std::optional<std::pair<std::int64_t, std::int64_t>> SqlReader::key_bounds(const
   return bounds;
 }
 
-std::string SqlReader::generation(const std::stop_token& stop) {
-  return endpoint_->fetch(table_->generation_query, stop).at(0).at(0);
+std::string SqlReader::write_mark(const std::stop_token& stop) {
+  return table_->write_mark_query.empty() ? "" : endpoint_->fetch(table_->write_mark_query, stop).at(0).at(0);
 }
+
+std::string SqlReader::generation(const std::stop_token& stop) { return table_->generation(*endpoint_, stop); }
 
 }  // namespace driftd

@@ -22,6 +22,7 @@ class SqlReader final : public TableReader {
   [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds(const SidePlan& plan,
                                                                                 const std::stop_token& stop) override;
   [[nodiscard]] std::string generation(const std::stop_token& stop) override;
+  [[nodiscard]] std::string write_mark(const std::stop_token& stop) override;
 
   [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
   [[nodiscard]] Instant sweep_allowed_at(Instant now) const override {

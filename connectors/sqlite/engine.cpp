@@ -187,7 +187,7 @@ class SqliteEngine final : public Engine {
     table.info.estimated_rows = std::min(static_cast<std::uint64_t>(positions), static_cast<std::uint64_t>(bytes / 16));
     const double share = std::min(1.0, kFirstSliceBytes / std::max(bytes, 1.0));
     table.info.extent = {positions, 1 + static_cast<std::int64_t>(static_cast<double>(positions) * share), facts[2]};
-    table.generation_query = kGenerationQuery;
+    table.generation = generation_from(std::string(kGenerationQuery));
   }
 
   ConnectionSpec spec_;

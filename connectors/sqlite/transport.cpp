@@ -85,7 +85,7 @@ class SqliteTransport final : public Transport {
     if (status == SQLITE_OK) {
       std::vector<Value> values(static_cast<std::size_t>(sqlite3_column_count(prepared)));
       while ((status = sqlite3_step(prepared)) == SQLITE_ROW) {
-        for (int column = 0; Value & value : values) value = value_of(sqlite3_column_value(prepared, column++));
+        for (int column = 0; Value& value : values) value = value_of(sqlite3_column_value(prepared, column++));
         sink(values);
       }
     }

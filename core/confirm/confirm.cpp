@@ -49,9 +49,13 @@ Steps Confirmation::run(bool include_confirmed) {
   co_await look(include_confirmed);
   if (context_.options.unattended) {
     const Instant deadline = context_.clock.now() + kUnattendedWait;
-    if (evidence().strength == FenceStrength::none || ledger_.pending_rows() == 0) co_return;
-    co_await fence_.await(deadline);
-    if (fence_.caught_up()) co_await look(false);
+    // Two more looks tell a hot row from a steady one.
+    for (int round = 0; round < 2 && evidence().strength != FenceStrength::none && ledger_.pending_rows() > 0;
+         ++round) {
+      co_await fence_.await(deadline);
+      if (!fence_.caught_up()) break;
+      co_await look(false);
+    }
     co_return;
   }
   const auto undecided = [&] {
@@ -145,11 +149,14 @@ Steps Confirmation::await_source() {
 bool Confirmation::is_given_up(const Suspect& suspect) const {
   if (context_.options.unattended) return false;
   if (suspect.fresh) return true;
-  return suspect.hot && !suspect.confirmed && !fence_.overdue() &&
+  return suspect.hot() && !suspect.confirmed && !fence_.overdue() &&
          (!evidence().conclusive() || suspect.looks >= kMostAttendedLooks);
 }
 
-bool Confirmation::lagging() const { return source_overdue_ || (fence_.overdue() && ledger_.awaits_evidence()); }
+bool Confirmation::lagging() const {  // A mark says nothing against a sweep that began after it and needed no evidence.
+  const auto since = ledger_.awaits_evidence() ? std::nullopt : ledger_.verified_through;
+  return source_overdue_ || fence_.overdue(since);
+}
 
 std::uint64_t Confirmation::hot_rows() const {
   const auto hot = [](const auto& entry) { return entry.second.in_flight() && !entry.second.fresh; };
@@ -158,18 +165,18 @@ std::uint64_t Confirmation::hot_rows() const {
 
 std::optional<Instant> Confirmation::next_look_at(const Suspect& suspect, Instant now) const {
   // Scheduled runs are enough for a row that is merely fresh.
-  const bool resting = suspect.fresh && !suspect.hot && now < suspect.first_seen + context_.spec.grace;
+  const bool resting = suspect.fresh && !suspect.hot() && now < suspect.first_seen + context_.spec.grace;
   if (suspect.confirmed || resting) return std::nullopt;
   if (!suspect.seen()) return now + 1s;
-  if (evidence().conclusive() || !suspect.source_steady.cleared_at) {
-    return fence_.caught_up() ? std::optional(now + (4 * kShortestPause)) : std::nullopt;
-  }
+  if (!fence_.caught_up()) return std::nullopt;
+  if (evidence().conclusive()) return now + (suspect.hot() ? 1s : 4 * kShortestPause);
   // Most suspects are lag and clear soon, so look early. Later looks spread the rounds over the wait.
-  const Duration wait = suspect.fresh ? patience_.hot : patience_.steady;
+  const bool moving = suspect.fresh || (suspect.hot() && suspect.source_steady.rounds == 0);
+  const Duration wait = moving ? patience_.hot : patience_.steady;
   const Duration spacing = std::max(wait / std::max(patience_.rounds, kRoundsWithoutVersions), kShortestPause);
   const Duration pause = std::clamp((now - suspect.first_seen) / 2, std::min<Duration>(1s, spacing), spacing);
   const Instant next = now + jittered(pause, context_.options.seed, ledger_.looks);
-  const Instant due = *suspect.source_steady.cleared_at + wait;
+  const Instant due = (moving ? suspect.copy_unmoved : suspect.source_steady).cleared_at.value_or(now) + wait;
   return due > now ? std::min(next, due) : next;
 }
 
@@ -181,7 +188,7 @@ std::optional<Instant> Confirmation::next_look() const {
   };
   if (!fence_.caught_up()) consider(fence_.next_poll(4 * kShortestPause, 30s));
   for (const auto& entry : ledger_.suspects) consider(next_look_at(entry.second, now));
-  if (ledger_.overflow.waiting > 0 && ledger_.may_sweep_early) {
+  if (ledger_.overflow.waiting > 0 && ledger_.may_sweep_early && !ledger_.sweep_deferred) {
     const auto& cleared_at = ledger_.overflow.streak.cleared_at;
     if (cleared_at || fence_.caught_up()) consider(std::max(cleared_at.value_or(now) + patience_.steady, now + 1s));
   }

@@ -30,7 +30,7 @@ struct Fencing {
   FenceStrength strength = FenceStrength::none;
   std::string description;          // Also names the stream: positions mean nothing under another description.
   std::unique_ptr<Fence> forward;   // The copy follows the source. Set unless the strength is none.
-  std::unique_ptr<Fence> backward;  // Set when the source is itself a follower, which the copy may be ahead of.
+  std::unique_ptr<Fence> backward;  // Set when the copy may be ahead of the source.
   bool carries_schema = false;      // Changes of columns arrive by the same stream.
 };
 

@@ -48,7 +48,11 @@ Steps FenceWatch::await(std::optional<Instant> deadline) {
   }
 }
 
-bool FenceWatch::overdue() const { return !caught_up() && marks_.outstanding.front().waited >= context_.spec.max_lag; }
+bool FenceWatch::overdue(std::optional<Instant> since) const {
+  return std::ranges::any_of(marks_.outstanding, [&](const Marks::Mark& mark) {
+    return mark.taken_at > since && mark.waited >= context_.spec.max_lag;
+  });
+}
 
 std::optional<Duration> FenceWatch::lag() const {
   if (!context_.tables.fencing.forward) return std::nullopt;

@@ -35,7 +35,8 @@ class FenceWatch {
   Steps await(std::optional<Instant> deadline = std::nullopt);
 
   [[nodiscard]] bool caught_up() const { return marks_.outstanding.empty(); }
-  [[nodiscard]] bool overdue() const;
+  // Whether a mark has waited for `max_lag`. With `since`, only a mark taken later counts.
+  [[nodiscard]] bool overdue(std::optional<Instant> since = std::nullopt) const;
   // A lower bound. Nothing without a fence.
   [[nodiscard]] std::optional<Duration> lag() const;
   // When it is worth polling again. Only while a mark is outstanding.

@@ -12,24 +12,29 @@
 namespace driftd {
 namespace {
 
-std::string signature_of(const Context& context, std::size_t columns) {
+// All that decides how a key is spelt. Widening its type changes none of it.
+std::string key_signature_of(const Context& context) {
   std::string text;
   for (const std::size_t side : kSides) {
     const TableInfo& table = context.reader(side).info();
     text += fmt::format("{:?}{:?}", table.location, table.name);
-    for (const auto& [column, rule] : std::span(context.plan.sides[side].columns).first(columns)) {
-      text += fmt::format("{:?}{:?}{}", column.name, column.type, rule.float_digits);
-    }
+  }
+  for (const auto& [column, rule] : context.plan.sides[kSource].key()) {
+    const Form form = rule.form == Form::decimal ? Form::integer : rule.form;
+    text += fmt::format("{:?}{}/{}{}{}", column.name, static_cast<int>(form), rule.array, rule.padded,
+                        rule.fraction_digits);
   }
   return text;
 }
 
 std::string plan_signature_of(const Context& context) {
-  std::string text = signature_of(context, context.plan.sides[kSource].columns.size());
+  std::string text;
   text += fmt::format("{:?}{}/{}", context.spec.watermark_column, context.spec.grace.count(),
                       static_cast<int>(context.plan.scheme));
   for (const SidePlan& side : context.plan.sides) {
     text += side.hashes_itself ? '+' : '-';
+    for (const auto& [column, rule] : side.columns)
+      text += fmt::format("{:?}{:?}{}", column.name, column.type, rule.float_digits);
     for (const DeleteMark& mark : side.delete_marks) text += mark.column.name;
   }
   return text;
@@ -84,7 +89,7 @@ bool is_pending(const Suspect& suspect) { return !suspect.confirmed && !suspect.
 
 void Ledger::adopt(const Context& context) {
   const SidePlan& source = context.plan.sides[kSource];
-  if (const auto signature = short_digest(signature_of(context, source.key_size)); signature != key_signature) {
+  if (const auto signature = short_digest(key_signature_of(context)); signature != key_signature) {
     *this = {.salt = Lookup3::hash(1, context.options.seed), .key_signature = signature};
     for (const PlannedColumn& part : source.key()) key_styles.push_back(style_of(part));
   }
@@ -105,6 +110,7 @@ void Ledger::adopt(const Context& context) {
   }
   const auto rewritten = [&](std::size_t side) {
     const Cursor& cursor = unfinished_sweep->cursors[side];
+    // The sums of a side that one statement has read stay true of that moment.
     return cursor.next > 0 && cursor.generation != context.reader(side).info().extent.generation;
   };
   if (unfinished_sweep && std::ranges::any_of(kSides, rewritten)) unfinished_sweep.reset();

@@ -62,7 +62,7 @@ struct Ledger {
   std::optional<Instant> verified_through;
   std::optional<Instant> cutoff;  // By the source's clock: incremental runs have covered watermarks up to here.
   bool needs_sweep = false;       // An incremental run found more suspects than it could keep.
-  bool sweep_deferred = false;    // One is due, and waits for its window.
+  bool sweep_deferred = false;    // One is due, and waits for its window or has made way for other work.
   bool may_sweep_early = true;    // Once for each scheduled run, a follow-up may sweep.
   ScanFigures last_scan;
 };

@@ -32,8 +32,8 @@ constexpr int kFormat = 1;
 auto fields(Sighting& s) { return std::tie(s.rows, s.content, s.version); }
 auto fields(Streak& s) { return std::tie(s.awaited_look, s.cleared_at, s.rounds); }
 auto fields(Suspect& s) {
-  return std::tie(s.kind, s.first_seen, s.confirmed, s.fresh, s.hot, s.looks, s.churn, s.sides, s.faults,
-                  s.source_steady, s.copy_unmoved, s.faults_lasting);
+  return std::tie(s.kind, s.first_seen, s.confirmed, s.wrong_at_rest, s.fresh, s.source_moves, s.looks, s.churn,
+                  s.sides, s.faults, s.source_steady, s.copy_unmoved, s.faults_lasting);
 }
 auto fields(DriftCounts& c) {
   return std::tie(c[DriftKind::missing], c[DriftKind::extra], c[DriftKind::changed], c[DriftKind::duplicate]);
@@ -43,9 +43,11 @@ auto fields(Marks::Mark& m) { return std::tie(m.position, m.after_look, m.taken_
 auto fields(Marks& m) { return std::tie(m.stream, m.outstanding, m.passed_look, m.last_lag); }
 auto fields(Buckets& b) { return std::tie(b.by, b.bits); }
 auto fields(Sum& s) { return std::tie(s.rows, s.hashes); }
+auto fields(Moment& m) { return std::tie(m.seconds, m.nanos); }
+auto fields(TimeRange& r) { return std::tie(r.first, r.last); }
 auto fields(Cursor& c) { return std::tie(c.next, c.stride, c.done, c.generation); }
 auto fields(ScanPosition& p) {
-  return std::tie(p.seed, p.began, p.source_began, p.buckets, p.in_flight, p.cursors, p.sums);
+  return std::tie(p.seed, p.began, p.source_began, p.buckets, p.fresh, p.in_flight, p.write_marks, p.cursors, p.sums);
 }
 auto fields(ScanFigures& f) {
   return std::tie(f.mode, f.rows_checked, f.rows_compared, f.rows_in_flight, f.segments, f.candidates);

@@ -32,8 +32,7 @@ bool is_steady_drift(const Suspect& suspect, const Evidence& evidence, const Pat
   return !rounds_are_quick && lasts(suspect.copy_unmoved, 0);
 }
 
-bool is_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
-  if (is_steady_drift(suspect, evidence, patience)) return true;
+bool has_stopped_following(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
   // The source had moved on from this very version of the copy, and that change has been applied.
   const bool versioned_copy = evidence.strength == FenceStrength::exact && suspect.sides[kTarget].version != 0;
   return suspect.copy_unmoved.outlasts(patience.hot, versioned_copy ? 1 : kRoundsWithoutVersions, evidence) ||
@@ -66,15 +65,17 @@ Suspect::Outcome Suspect::observe(const Plan& plan, const Pairing& pairing, cons
   update(copy_unmoved, copy_moved);
   update(faults_lasting, lasting.empty());
 
-  if (!seen()) first_seen = now;
-  hot = hot || (seen() && source_moved);
+  if (first_seen == Instant()) first_seen = now;
+  source_moves += seen() && source_moved ? 1 : 0;
   churn = seen() && source_moved && copy_moved && lasting.empty() ? churn + 1 : 0;
   faults = std::move(lasting.empty() ? found : lasting);
   sides = pairing.sides;
   fresh = pairing.fresh;
   ++looks;
-  if (churn >= kChurnOfAFollower) return Outcome::following;
-  confirmed = confirmed || is_drift(*this, evidence, patience);
+  // A copy that was reported for not following is mended by following. One that was wrong at rest must be seen right.
+  if (churn >= kChurnOfAFollower && !wrong_at_rest) return Outcome::following;
+  wrong_at_rest = wrong_at_rest || is_steady_drift(*this, evidence, patience);
+  confirmed = confirmed || wrong_at_rest || has_stopped_following(*this, evidence, patience);
   return Outcome::differs;
 }
 

@@ -26,13 +26,15 @@ struct Suspect {
                   Instant now);
 
   [[nodiscard]] bool seen() const { return looks > 0; }
-  [[nodiscard]] bool in_flight() const { return !confirmed && (fresh || hot); }
+  [[nodiscard]] bool hot() const { return source_moves > 1; }
+  [[nodiscard]] bool in_flight() const { return !confirmed && (fresh || hot()); }
 
   DriftKind kind = DriftKind::changed;
   Instant first_seen;
   bool confirmed = false;
+  bool wrong_at_rest = false;  // It was confirmed while the source stood still.
   bool fresh = false;
-  bool hot = false;  // The source changed while it was watched.
+  std::uint32_t source_moves = 0;  // Looks at which the source had changed.
   std::uint32_t looks = 0;
   std::uint32_t churn = 0;  // Looks in a row at which both sides had moved and no fault had lasted.
   PerSide<Sighting> sides;

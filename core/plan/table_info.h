@@ -55,6 +55,7 @@ struct Extent {
   std::int64_t positions = 0;    // They count from zero. None: the table is read by one statement.
   std::int64_t first_slice = 0;  // Positions that are certainly quick to read.
   std::string generation;
+  bool fragile = false;  // Any write ends the generation, so it suits only a check that never pauses.
 };
 
 struct TableInfo {

@@ -1,12 +1,13 @@
 #include "core/scan/scan.h"
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 #include <set>
 
 #include "core/plan/pairing.h"
 #include "core/scan/bisect.h"
-#include "core/scan/in_flight.h"
+#include "core/scan/key_census.h"
 #include "core/scan/lookup3.h"
 #include "core/scan/scoped_read.h"
 
@@ -16,6 +17,8 @@ namespace {
 // A smaller table is scanned again sooner than its bounds are asked for.
 constexpr std::uint64_t kFewestRowsForRanges = 20'000;
 constexpr std::uint64_t kRowsIfIncremental = 250'000;
+// A copy that is fresh too is following its source, so fewer of those need watching.
+constexpr std::size_t kWatchedWhileFollowing = 200;
 
 }  // namespace
 
@@ -23,14 +26,16 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
   if (!position) co_await begin(position);
   ScanPosition& first_pass = position.value();
   hashing_ = {context_.plan.scheme, first_pass.seed};
-  scope_ = {.watermarks = options_.watermarks, .excluded = first_pass.in_flight};
-  co_await checksum(Progress::Stage::checksum, first_pass.buckets, first_pass.cursors, first_pass.sums);
+  scope_ = {.watermarks = options_.watermarks};
+  std::ranges::set_union(first_pass.in_flight[kSource], first_pass.in_flight[kTarget],
+                         std::back_inserter(scope_.excluded));
+  co_await checksum(first_pass, Progress::Stage::checksum, first_pass.buckets, first_pass.cursors, first_pass.sums);
 
   const auto forced = buckets_with_repeated_keys(first_pass);
   Mismatch mismatch = find_mismatch(first_pass.buckets, first_pass.sums, forced);
   const std::uint64_t table_rows = mismatch.rows_scanned;
   figures_ = {.mode = options_.watermarks ? Mode::incremental : Mode::full,
-              .rows_in_flight = first_pass.in_flight.size(),
+              .rows_in_flight = scope_.excluded.size(),
               .segments = mismatch.buckets_scanned};
   for (const auto& entry : first_pass.sums[kSource]) figures_.rows_checked += entry.second.rows;
 
@@ -43,24 +48,34 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
     }
     PerSide<Cursor> cursors;
     PerSide<Sums> sums;
-    co_await checksum(Progress::Stage::narrow, *finer, cursors, sums);
+    co_await checksum(first_pass, Progress::Stage::narrow, *finer, cursors, sums);
     mismatch = find_mismatch(*finer, sums);
     figures_.segments += mismatch.buckets_scanned;
   }
+  co_await find_written_rows(first_pass.write_marks);
 }
 
 Steps Scan::begin(std::optional<ScanPosition>& position) {
   co_await context_.rest();
-  ScanPosition fresh{.seed = Lookup3::hash(0, context_.options.seed),
+  ScanPosition start{.seed = Lookup3::hash(0, context_.options.seed),
                      .began = context_.clock.now(),
                      .source_began = context_.source_now(),
                      .buckets = choose_buckets()};
-  hashing_ = {context_.plan.scheme, fresh.seed};
-  InFlight in_flight;
-  co_await find_in_flight(context_, hashing_, in_flight);
-  for (const Key& key : in_flight.watched) options_.on_watched(key);
-  fresh.in_flight = std::move(in_flight.key_hashes);
-  position = std::move(fresh);
+  hashing_ = {context_.plan.scheme, start.seed};
+  for (const std::size_t side : kSides) {
+    TableReader& reader = context_.reader(side);
+    if (!options_.watermarks && is_sliced(reader.info().extent))
+      start.write_marks[side] = reader.write_mark(context_.stop);
+  }
+  if (const Scope scope{.watermarks = context_.fresh_range()}; scope.watermarks) {
+    KeyCensus census(context_, hashing_);
+    co_await census.add(scope, {true, context_.plan.allows_incremental()});
+    // When they are too many to leave out of the sums, they are read by value and passed over there.
+    start.fresh = scope.watermarks;
+    start.in_flight = {census.hashes(kSource), census.hashes(kTarget)};
+    if (context_.options.unattended) std::ranges::for_each(census.sample(kWatchedWhileFollowing), options_.on_fresh);
+  }
+  position = std::move(start);
 }
 
 Buckets Scan::choose_buckets() const {
@@ -79,10 +94,25 @@ Buckets Scan::choose_buckets() const {
   return first_buckets(rows, {{std::min(source->first, target->first), std::max(source->second, target->second)}});
 }
 
-Steps Scan::checksum(Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors, PerSide<Sums>& sums) {
+// A server leaves out its own fresh rows by their watermark, which costs it much less than a list of their keys.
+Scope Scan::checksum_scope(const ScanPosition& position, std::size_t side) const {
+  const SidePlan& plan = context_.plan.sides[side];
+  Scope scope = scope_;
+  if (position.in_flight[side].empty() || !plan.hashes_itself || !plan.watermark || plan.watermark->kind == Kind::text)
+    return scope;
+  scope.fresh = position.fresh;
+  scope.excluded.clear();
+  std::ranges::set_difference(scope_.excluded, position.in_flight[side], std::back_inserter(scope.excluded));
+  return scope;
+}
+
+Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets,
+                     PerSide<Cursor>& cursors, PerSide<Sums>& sums) {
   std::mutex mutex;
+  const PerSide<Scope> scopes{checksum_scope(position, kSource), checksum_scope(position, kTarget)};
   const auto add = [&](std::size_t side, const Read& read) {
-    const Sums part = read_checksums(context_.reader(side), read, buckets);
+    const Sums part =
+        read_checksums(context_.reader(side), {read.plan, read.hashing, scopes[side], read.slice, read.stop}, buckets);
     const std::scoped_lock lock(mutex);
     for (const auto& [id, sum] : part) sums[side][id] += sum;
   };
@@ -110,6 +140,19 @@ std::vector<std::int64_t> Scan::buckets_with_repeated_keys(const ScanPosition& p
     for (const auto& entry : position.sums[kSource]) ids.insert(entry.first);
   }
   return {ids.begin(), ids.end()};
+}
+
+// A row that is written can move to a slice that was already read. So each such row is looked at, or counted as in
+// flight.
+Steps Scan::find_written_rows(const PerSide<std::string>& marks) {
+  KeyCensus census(context_, hashing_);
+  for (const std::size_t side : kSides) {
+    if (marks[side].empty() || marks[side] == context_.reader(side).write_mark(context_.stop)) continue;
+    const Scope scope{.written_since = marks[side], .excluded = scope_.excluded};
+    co_await census.add(scope, {side == kSource, side == kTarget});
+  }
+  figures_.rows_in_flight +=
+      census.size() - static_cast<std::uint64_t>(std::ranges::count_if(census.sample(), options_.on_written));
 }
 
 Steps Scan::compare(std::uint64_t expected_rows) {

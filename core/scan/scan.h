@@ -17,7 +17,9 @@ struct ScanPosition {
   Instant began;
   Instant source_began;  // By the source's clock.
   Buckets buckets;
-  std::vector<std::uint64_t> in_flight;  // Hashes of keys.
+  std::optional<TimeRange> fresh;
+  PerSide<std::vector<std::uint64_t>> in_flight;  // The sorted hashes of the keys that are fresh on that side.
+  PerSide<std::string> write_marks;
   PerSide<Cursor> cursors;
   PerSide<Sums> sums;
 };
@@ -39,8 +41,11 @@ class Scan {
     std::uint64_t salt = 0;               // See RowJoin.
     // For each differing key that is not fresh. The rows were not read at one moment, so it only names a suspect.
     RowJoin::Visit on_difference;
-    std::function<void(const Key&)> on_watched;  // See InFlight::watched.
-    std::function<Steps()> between_slices;       // See Walk.
+    // For a sample of the fresh keys, under `serve`, so that a row that stays fresh cannot hide for ever.
+    std::function<void(const Key&)> on_fresh;
+    // For a sample of the keys that were written during a sweep. Returns false when it will not look at that one.
+    std::function<bool(const Key&)> on_written;
+    std::function<Steps()> between_slices;  // See Walk.
   };
 
   Scan(Context& context, Options options) : context_(context), options_(std::move(options)) {}
@@ -52,9 +57,12 @@ class Scan {
  private:
   Steps begin(std::optional<ScanPosition>& position);
   [[nodiscard]] Buckets choose_buckets() const;
-  Steps checksum(Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors, PerSide<Sums>& sums);
+  [[nodiscard]] Scope checksum_scope(const ScanPosition& position, std::size_t side) const;
+  Steps checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors,
+                 PerSide<Sums>& sums);
   [[nodiscard]] std::vector<std::int64_t> buckets_with_repeated_keys(const ScanPosition& position) const;
   Steps compare(std::uint64_t expected_rows);
+  Steps find_written_rows(const PerSide<std::string>& marks);
 
   Context& context_;
   Options options_;

@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/values/cells.h"
@@ -66,7 +67,9 @@ struct Scope {
   std::optional<Selection> ranges;
   std::optional<Selection> hashes;
   std::optional<TimeRange> watermarks;
+  std::optional<TimeRange> fresh;  // Leaves out the rows with these watermarks. Only for TableReader::checksums.
   std::optional<std::vector<Key>> keys;
+  std::string written_since;            // From TableReader::write_mark. It may hold for earlier rows too.
   std::vector<std::uint64_t> excluded;  // Hashes of keys.
   bool seek_ranges = false;             // `ranges` are few and small enough to be found through the index.
 };

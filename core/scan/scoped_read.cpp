@@ -54,7 +54,10 @@ class RowFilter {
 
 void read_rows(TableReader& reader, const Read& read, Projection projection, const RowSink& sink) {
   RowFilter filter(read);
-  reader.rows(read, projection, [&](const Row& row) {
+  Read sieved = read;
+  if (read.scope.hashes || read.scope.ranges || read.scope.keys)
+    sieved.wanted = [&](const Row& row) { return filter.admits(row); };
+  reader.rows(sieved, projection, [&](const Row& row) {
     if (filter.admits(row)) sink(row);
   });
 }

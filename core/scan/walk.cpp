@@ -9,11 +9,9 @@ namespace {
 // Keeps a run of empty pages from growing the stride without limit.
 constexpr std::int64_t kMaxStrideGrowth = 32;
 
-bool has_seek(const SidePlan& plan, const Scope& scope) {
-  const auto& key = plan.key();
-  const bool key_indexed = std::ranges::any_of(key, [](const PlannedColumn& part) { return part.column.indexed; });
-  return scope.seek_ranges || (scope.keys && key_indexed) ||
-         (scope.watermarks && plan.watermark && plan.watermark->indexed);
+// Keys are looked up in one statement even without an index: a row that moved between slices would look absent.
+bool needs_slices(const SidePlan& plan, const Scope& scope) {
+  return !scope.seek_ranges && !scope.keys && !(scope.watermarks && plan.watermark && plan.watermark->indexed);
 }
 
 // Hands out the slices of one side.
@@ -21,8 +19,9 @@ class Slicer {
  public:
   Slicer(const Context& context, const Walk& what, std::size_t side, Cursor& cursor)
       : context_(context), what_(what), side_(side), cursor_(cursor), extent_(context.reader(side).info().extent) {
-    sliced_ = cursor.next > 0 ||
-              (extent_.positions > 2 * extent_.first_slice && !has_seek(context.plan.sides[side], what.scope));
+    sliced_ =
+        cursor.next > 0 || (!cursor.done && is_sliced(extent_) && !(extent_.fragile && context.options.unattended) &&
+                            needs_slices(context.plan.sides[side], what.scope));
     if (cursor.next == 0 && !cursor.done) cursor = {.stride = extent_.first_slice, .generation = extent_.generation};
   }
 
@@ -81,7 +80,10 @@ class Slicer {
   }
 
   void adapt(std::int64_t stride, Duration took) {
-    const double factor = std::min(4.0, seconds_of(context_.options.chunk_duration) / std::max(seconds_of(took), 1e-6));
+    // Every slice pays again for a long list of keys in flight, so an attended check takes fewer, longer ones.
+    const auto listed = context_.options.unattended ? 0.0 : static_cast<double>(what_.scope.excluded.size());
+    const double goal = seconds_of(context_.options.chunk_duration) * std::min(1 + (listed / 20'000), 4.0);
+    const double factor = std::min(4.0, goal / std::max(seconds_of(took), 1e-6));
     const auto wanted = static_cast<std::int64_t>(static_cast<double>(stride) * factor);
     // The floor keeps a slow network from shrinking the slices to nothing.
     const auto first = std::max<std::int64_t>(extent_.first_slice, 1);

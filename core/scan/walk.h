@@ -8,6 +8,8 @@
 
 namespace driftd {
 
+[[nodiscard]] inline bool is_sliced(const Extent& extent) { return extent.positions > 2 * extent.first_slice; }
+
 // How far one side of a walk has come.
 struct Cursor {
   std::int64_t next = 0;

@@ -14,7 +14,7 @@ class Fingerprints {
   Fingerprints() = default;
   explicit Fingerprints(const std::vector<ConnectionSpec>& connections);
 
-  // Changes with the databases, tables, key and columns, and not with passwords, schedules or tuning.
+  // Changes with the databases, tables and key. Known drift outlasts any other change, until a check has seen it right.
   [[nodiscard]] std::string of(const ComparisonSpec& spec) const;
 
  private:

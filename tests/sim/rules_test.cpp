@@ -105,6 +105,58 @@ TEST_F(Rules, ASweepGoesOnAfterARestartAndVouchesForItsStart) {
   EXPECT_LT(result->verified_through, crashed);
 }
 
+TEST_F(Rules, ARowThatMovesBehindTheSweepIsStillLookedAt) {
+  world.source.at(1).page = World::kPages - 1;
+  world.copy.erase(1);
+  ASSERT_FALSE(watcher.check(Request::scheduled, 4));
+  update(1);
+  world.source.at(1).page = 0;
+  world.lost_rows = {1};
+  EXPECT_EQ(watcher.check(Request::scheduled)->rows_pending, 1);
+}
+
+TEST_F(Rules, ALongSweepMakesWayForTheSuspects) {
+  world.copy.erase(1);
+  EXPECT_EQ(state_after(11min), State::drift);
+  const auto verified = watcher.latest.verified_through;
+  world.repair(1);
+  world.rest = 3min;
+  EXPECT_EQ(watcher.check(Request::scheduled)->state, State::in_sync);
+  EXPECT_EQ(watcher.latest.verified_through, verified);
+  watcher.watch(1h);
+  EXPECT_GT(watcher.latest.verified_through, verified);
+}
+
+TEST_F(Rules, OneWriteDoesNotMakeAMissingRowHot) {
+  world.copy.erase(1);
+  world.lost_rows = {1};
+  EXPECT_EQ(state_after(1min), State::pending);
+  update(1);
+  watcher.on_result = [](const CheckResult& result) { EXPECT_NE(result.state, State::in_sync); };
+  EXPECT_EQ(state_after(11min), State::drift);
+}
+
+TEST_F(Rules, AWrongRowStaysReportedWhileBothSidesChange) {
+  world.copy.at(1).counter = 1000;
+  world.lost_rows = {1};
+  EXPECT_EQ(state_after(11min), State::drift);
+  for (int round = 0; round < 10; ++round) {
+    update(1);
+    ++world.copy.at(1).counter;
+    EXPECT_EQ(state_after(watcher.schedule), State::drift);
+  }
+}
+
+TEST_F(Rules, AnOverdueFenceIsLaggingThoughNoRunSeesADifference) {
+  world.habits.fence = FenceStrength::exact;
+  watcher.spec.watermark_column = "updated_at";
+  EXPECT_EQ(state_after(1min), State::in_sync);
+  world.stall_until(world.clock.now() + 20min);
+  world.write(1, std::nullopt);
+  EXPECT_EQ(state_after(11min), State::lagging);
+  EXPECT_EQ(state_after(10min), State::in_sync);
+}
+
 TEST_F(Rules, AChangeOfColumnsDiscardsTheCheckpoint) {
   ASSERT_FALSE(watcher.check(Request::scheduled, 4));
   const Instant changed = world.clock.now();

@@ -16,6 +16,8 @@ class Simulation : public testing::TestWithParam<std::uint64_t> {
  protected:
   [[nodiscard]] static bool bit(unsigned index) { return ((GetParam() >> index) & 1U) != 0; }
 
+  [[nodiscard]] static bool overflows() { return GetParam() % 3 == 0; }
+
   static Habits habits() {
     const auto fence = static_cast<FenceStrength>(GetParam() % 4);
     return {.fence = fence,
@@ -38,7 +40,7 @@ class Simulation : public testing::TestWithParam<std::uint64_t> {
   }
 
   Simulation() {
-    watcher.options.max_suspects = GetParam() % 3 == 0 ? 12 : 1000;
+    watcher.options.max_suspects = overflows() ? 12 : 1000;
     watcher.restarts = true;
     watcher.on_result = [this](const CheckResult& result) { audit(result); };
   }
@@ -88,9 +90,9 @@ TEST_P(Simulation, ReportsPlantedDriftAndNothingElse) {
   plant();
   watcher.watch(2min);
 
-  // The bound is one sweep period and the wait. A sweep can pass over a hot row that moves, so allow for several.
+  // The bound is one sweep period and the wait. Keys that overflow take a second turn of each.
   settle(2s);
-  watcher.watch((4 * kFullSweep) + (2 * kMaxLag));
+  watcher.watch((kFullSweep + watcher.schedule + kMaxLag) * (overflows() ? 2 : 1));
   EXPECT_EQ(drift_of(watcher.latest), planted);
 
   repairing = true;

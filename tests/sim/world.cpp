@@ -34,14 +34,19 @@ class World::Reader final : public TableReader {
       const Moment watermark = moment_from(record.updated_at);
       if (record.page < slice.from || record.page >= slice.to.value_or(kPages)) continue;
       if (read.scope.watermarks && !read.scope.watermarks->contains(watermark)) continue;
-      world_.rows_read += read.scope.keys ? 0 : 1;
+      const std::string& mark = read.scope.written_since;
+      if (!mark.empty() && record.version <= std::stoll(mark)) continue;
+      world_.rows_read += read.scope.keys || !mark.empty() ? 0 : 1;
       const std::array<Value, 4> values{key, record.counter, record.label, watermark};
       sink({std::span(values).first(read.plan.columns.size()), watermark, versions_ ? Value(record.version) : Value()});
     }
   }
 
   [[nodiscard]] std::string generation(const std::stop_token& /*stop*/) override { return {}; }
-  [[nodiscard]] Instant ready_at(Instant now) override { return now; }
+  [[nodiscard]] std::string write_mark(const std::stop_token& /*stop*/) override {
+    return std::to_string(world_.versions_);
+  }
+  [[nodiscard]] Instant ready_at(Instant now) override { return now + world_.rest; }
   [[nodiscard]] Instant sweep_allowed_at(Instant now) const override { return next_open(world_.sweep_windows, now); }
 
   // A small embedded table with a unique key is asked for none of these.

@@ -64,6 +64,7 @@ class World {
   std::set<std::int64_t> lost_rows;    // The copy drops every change to these.
   std::set<std::int64_t> lost_labels;  // It applies their changes, except to the label.
   std::vector<DailyWindow> sweep_windows;
+  Duration rest{};              // That the load budget demands before each read.
   std::uint64_t rows_read = 0;  // By scans.
 
  private:
