@@ -8,7 +8,7 @@ CTEST := .toolchain/build/bin/ctest
 PYTEST := $(TESTING) python -m pytest
 
 .NOTPARALLEL:
-.PHONY: build demo install toolchain test test-debian test-all test-asan test-tsan soak bench bench-daemon lint format clean FORCE
+.PHONY: build demo install toolchain test test-debian test-all test-asan test-tsan soak bench bench-steady bench-daemon lint format clean FORCE
 
 build: build/build.ninja
 	$(CMAKE) --build --preset release --target driftd
@@ -30,12 +30,13 @@ test-debian: build .toolchain/test/stamp
 
 test-all: test test-debian
 
+test-asan: export ASAN_OPTIONS := suppressions=$(CURDIR)/tests/support/asan.supp $(ASAN_OPTIONS)
 test-asan: build-asan/build.ninja .toolchain/test/stamp
 	$(CMAKE) --build --preset asan
 	$(CTEST) --preset asan
 	DRIFTD_BIN=build-asan/driftd $(PYTEST) -m "not debian"
 
-test-tsan: export TSAN_OPTIONS := halt_on_error=1 $(TSAN_OPTIONS)
+test-tsan: export TSAN_OPTIONS := halt_on_error=1 suppressions=$(CURDIR)/tests/support/tsan.supp $(TSAN_OPTIONS)
 test-tsan: build-tsan/build.ninja .toolchain/test/stamp
 	$(CMAKE) --build --preset tsan
 	$(CTEST) --preset tsan
@@ -46,6 +47,9 @@ soak: build .toolchain/test/stamp
 
 bench: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.sweeps $(ARGS)
+
+bench-steady: build .toolchain/test/stamp
+	$(TESTING) python -m tests.bench.steady $(ARGS)
 
 bench-daemon: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.daemon $(ARGS)

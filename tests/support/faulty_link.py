@@ -1,5 +1,6 @@
 """A loopback relay to a test's own server that can fail as a network does."""
 
+import re
 import select
 import socket
 import socketserver
@@ -19,6 +20,8 @@ class FaultyLink(socketserver.ThreadingTCPServer):
         self.cut_after: int | None = None  # Closes a connection this many bytes into one answer.
         self.cuts = 0
         self.slow_marker: bytes | None = None  # Holds each request that contains it for a second.
+        self.hold_at: bytes | None = None  # Holds a request that matches this pattern for as long as it is set.
+        self.holding = threading.Event()
         self.closing = threading.Event()
 
     def finish_request(self, request: object, _address: object) -> None:
@@ -42,6 +45,13 @@ class FaultyLink(socketserver.ThreadingTCPServer):
                     return
                 if sender is client and self.slow_marker and self.slow_marker in data:
                     self.closing.wait(1)
+                while (
+                    sender is client
+                    and (held := self.hold_at)
+                    and re.search(held, data)
+                    and not self.closing.wait(0.05)
+                ):
+                    self.holding.set()
                 (client if sender is server else server).sendall(data)
 
 
