@@ -26,27 +26,31 @@ std::string heaps_of(std::string_view relation) {
 
 constexpr std::string_view kGeneration = "hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), 0)";
 
-enum Fact : std::uint8_t {  // NOLINT(*-use-enum-class): positions in a row.
-  kOid,
-  kSchema,
-  kName,
-  kCluster,
-  kDatabase,
-  kServer,
-  kVersion,
-  kEncoding,
-  kInRecovery,
-  kSubscribed,
-  kSynchronous,
-  kNow,
-  kInherited,
-  kMayReadSystemColumns,
-  kIndexes,
-  kAllHeaps,
-  kPages,
-  kBytes,
-  kRows,
-  kFiles,
+// The row of facts_query, in its order.
+struct Facts {
+  explicit Facts(const std::vector<std::string>& row) : next(row.begin()) {}
+
+  std::vector<std::string>::const_iterator next;
+  std::string oid = *next++;
+  std::string schema = *next++;
+  std::string name = *next++;
+  std::string cluster = *next++;
+  std::string database = *next++;
+  std::string server = *next++;
+  int version = std::stoi(*next++);
+  std::string encoding = *next++;
+  bool in_recovery = *next++ == "t";
+  bool subscribed = *next++ == "t";
+  bool synchronous = *next++ == "t";
+  std::string now = *next++;
+  bool inherited = *next++ == "t";
+  bool may_read_system_columns = *next++ == "t";
+  std::string indexes = *next++;
+  bool all_heaps = *next++ == "t";
+  std::string pages = *next++;
+  std::string bytes = *next++;
+  std::string rows = *next++;
+  std::string files = *next++;
 };
 
 std::string facts_query(const std::string& relation) {
@@ -123,15 +127,15 @@ std::string written_since(const std::string& mark) {
   return fmt::format("age(xmin) BETWEEN 0 AND age('{}'::xid)", static_cast<std::uint32_t>(std::stoull(mark)));
 }
 
-void add_storage(const std::vector<std::string>& facts, Table& table) {
-  if (facts[kAllHeaps] != "t" || facts[kInherited] == "t") return;
-  table.info.estimated_rows = std::stoull(facts[kRows]);
-  if (facts[kMayReadSystemColumns] != "t") return;
+void add_storage(const Facts& facts, Table& table) {
+  if (!facts.all_heaps || facts.inherited) return;
+  table.info.estimated_rows = std::stoull(facts.rows);
+  if (!facts.may_read_system_columns) return;
   table.version = "xmin";
-  if (std::stoi(facts[kVersion]) < kHasPageRangeScans) return;
-  const auto pages = std::stoll(facts[kPages]);
-  const double share = std::min(1.0, kFirstSliceBytes / std::max(std::stod(facts[kBytes]), 1.0));
-  table.info.extent = {pages, 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share), facts[kFiles]};
+  if (facts.version < kHasPageRangeScans) return;
+  const auto pages = std::stoll(facts.pages);
+  const double share = std::min(1.0, kFirstSliceBytes / std::max(std::stod(facts.bytes), 1.0));
+  table.info.extent = {pages, 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share), facts.files};
   // A standby's snapshot does not list the running transactions.
   table.write_mark_query = "SELECT concat_ws(' ', pg_current_snapshot(), pg_last_wal_replay_lsn())";
   table.written_since = written_since;
@@ -153,7 +157,7 @@ class PostgresEngine final : public Engine {
         if (const auto found = find_ignoring_case(endpoint, parts, stop))
           facts = endpoint.fetch(facts_query(*found), stop);
       }
-      if (!facts.empty()) return table_from(facts[0], endpoint, stop);
+      if (!facts.empty()) return table_from(Facts(facts[0]), endpoint, stop);
     }
     return nullptr;
   }
@@ -176,22 +180,22 @@ class PostgresEngine final : public Engine {
   }
 
  private:
-  std::shared_ptr<const SqlTable> table_from(const std::vector<std::string>& facts, Endpoint& endpoint,
+  std::shared_ptr<const SqlTable> table_from(const Facts& facts, Endpoint& endpoint,
                                              const std::stop_token& stop) const {
-    const Moment server_now = to_moment(Text{facts[kNow]}).value();
+    const Moment server_now = to_moment(Text{facts.now}).value();
     auto table = std::make_shared<Table>();
-    table->oid = facts[kOid];
-    table->schema = facts[kSchema];
-    table->name = facts[kName];
-    table->in_recovery = facts[kInRecovery] == "t";
-    table->has_synchronous_standby = facts[kSynchronous] == "t";
-    table->is_subscribed = facts[kSubscribed] == "t";
-    table->dialect = make_dialect(std::stoi(facts[kVersion]), facts[kEncoding] == "UTF8");
+    table->oid = facts.oid;
+    table->schema = facts.schema;
+    table->name = facts.name;
+    table->in_recovery = facts.in_recovery;
+    table->has_synchronous_standby = facts.synchronous;
+    table->is_subscribed = facts.subscribed;
+    table->dialect = make_dialect(facts.version, facts.encoding == "UTF8");
     table->relation = quoted_path(std::array{table->schema, table->name});
-    table->server = facts[kServer];
+    table->server = facts.server;
     TableInfo& info = table->info;
     info.name = table->schema + "." + table->name;
-    info.location = facts[kCluster] + "/" + facts[kDatabase];
+    info.location = facts.cluster + "/" + facts.database;
     info.identity = fmt::format("{}/{}/{}", info.location, table->server, table->oid);
     info.parallelism = spec_.max_connections;
     info.is_server = true;
@@ -199,8 +203,8 @@ class PostgresEngine final : public Engine {
         Instant(std::chrono::seconds(server_now.seconds) + Duration(server_now.nanos / 1000)) - endpoint.clock().now();
     add_storage(facts, *table);
     auto attributes = describe_columns(endpoint, table->oid, stop);
-    for (const std::string& index : split(facts[kIndexes], ","))
-      add_index(split(index, " "), facts[kInherited] != "t", attributes, info);
+    for (const std::string& index : split(facts.indexes, ","))
+      add_index(split(index, " "), !facts.inherited, attributes, info);
     for (Attribute& attribute : attributes) info.columns.push_back(std::move(attribute.column));
     return table;
   }

@@ -53,8 +53,9 @@ class WalFence final : public Fence {
       applied = std::max(applied, fallback_->read(stop));
     const auto ahead = [&](const std::string& position) { return !applied || *applied < std::stoll(position); };
     // After a failover, a later position can be the lower one. Passing it passes those before it.
-    return static_cast<std::size_t>(std::find_if_not(positions.rbegin(), positions.rend(), ahead).base() -
-                                    positions.begin());
+    std::size_t count = positions.size();
+    while (count > 0 && ahead(positions[count - 1])) --count;
+    return count;
   }
 
  private:

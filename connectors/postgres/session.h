@@ -8,7 +8,7 @@
 #include "core/spec.h"
 
 namespace pqxx {
-class connection;
+class connection;  // NOLINT(readability-identifier-naming): libpqxx's.
 }
 
 namespace driftd::postgres {

@@ -153,7 +153,8 @@ bool Confirmation::is_given_up(const Suspect& suspect) const {
          (!evidence().conclusive() || suspect.looks >= kMostAttendedLooks);
 }
 
-bool Confirmation::lagging() const {  // A mark says nothing against a sweep that began after it and needed no evidence.
+bool Confirmation::lagging() const {
+  // A mark says nothing against a sweep that began after it and needed no evidence.
   const auto since = ledger_.awaits_evidence() ? std::nullopt : ledger_.verified_through;
   return source_overdue_ || fence_.overdue(since);
 }

@@ -167,6 +167,7 @@ void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
   for (const auto& [key, suspect] : suspects) {
     if (!suspect.confirmed) continue;
     std::vector<KeyPart> parts;
+    parts.reserve(key_styles.size());
     std::string_view rest = key;
     for (const KeyStyle style : key_styles) parts.push_back(shown(unpack_cell(rest), style));
     add(suspect, spec.show_keys ? std::move(parts) : std::vector<KeyPart>{{KeyPart::Type::text, digest_of(key)}});

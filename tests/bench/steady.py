@@ -8,21 +8,20 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.bench.tables import SHAPES, Copy, Shape, configuration, create, sql, time_baseline
+from tests.bench.tables import SETTINGS, SHAPES, Copy, Shape, configuration, create, sql, time_baseline
 from tests.support.daemon import serving
 from tests.support.postgres import Database, scratch_server
 from tests.support.tools import run_tool
 
-SETTINGS = {
-    "max_wal_size": "8GB",
-    "autovacuum": "off",
+STATISTICS = {
     "shared_preload_libraries": "pg_stat_statements",
     "pg_stat_statements.track_planning": "on",
 }
 RESET = "SELECT pg_stat_statements_reset()"
 SPENT = """
     SELECT sum(total_plan_time + total_exec_time) FROM pg_stat_statements
-    WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND query NOT LIKE '%pg_stat_statements%'
+    WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND query NOT LIKE '%pg_stat_statements%'
 """
 RUNS = 10
 
@@ -88,7 +87,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=80, help="of pgbench beside the sweeps, and as long alone")
     options = parser.parse_args()
     shape = dataclasses.replace(SHAPES[0], rows=options.rows)
-    with scratch_server(SETTINGS) as server, tempfile.TemporaryDirectory() as folder:
+    with scratch_server(SETTINGS | STATISTICS) as server, tempfile.TemporaryDirectory() as folder:
         source = server.create_database()
         create(source.dsn, shape)
         replica = server.create_database(f"TEMPLATE {source.name} STRATEGY file_copy")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tests.bench.tables import SHAPES, Copy, Shape, configuration, create, sql, time_baseline, time_run
+from tests.bench.tables import SETTINGS, SHAPES, Copy, Shape, configuration, create, sql, time_baseline, time_run
 from tests.support.postgres import scratch_server
 
 PLANTED = {"missing": 2, "extra": 2, "changed": 3, "duplicate": 0}
@@ -49,8 +49,8 @@ class Bench:
             expected = {"in_sync": True, "rows_in_flight": shape.rows // 100}
             lagging = self.seconds(copy, expected, watermark_column="updated_at", grace="1h")
             print(
-                f"| {shape.name} | {shape.rows:,} | {copy.label} | {baseline:.2f} | {same:.2f} | {baseline / same:.1f}x "
-                f"| {sparse / same:.2f}x | {lagging / same:.2f}x |",
+                f"| {shape.name} | {shape.rows:,} | {copy.label} | {baseline:.2f} | {same:.2f} "
+                f"| {baseline / same:.1f}x | {sparse / same:.2f}x | {lagging / same:.2f}x |",
                 flush=True,
             )
 
@@ -75,21 +75,20 @@ def main() -> None:
     worst_case = []
     for full in [shape for shape in SHAPES if shape.name in (options.shape or [shape.name])]:
         shape = dataclasses.replace(full, rows=int(full.rows * options.scale) // 1000 * 1000)
-        with scratch_server({"max_wal_size": "8GB", "autovacuum": "off"}) as server:
-            with tempfile.TemporaryDirectory() as folder:
-                source = server.create_database()
-                create(source.dsn, shape)
-                replica = server.create_database(f"TEMPLATE {source.name} STRATEGY file_copy")
-                copies = [
-                    Copy("DuckDB", {"driver": "duckdb", "path": f"{folder}/copy.duckdb"}),
-                    Copy("PostgreSQL", {"driver": "postgres", "dsn": replica.dsn}),
-                ]
-                bench = Bench(source.dsn, shape, Path(folder), options.repeats)
-                copies[0].execute(f"CREATE TABLE {shape.name} ({shape.definition})")
-                copies[0].insert(shape, source.dsn, f"SELECT * FROM {shape.name}", bench.scratch)
-                bench.report(copies)
-                if full is SHAPES[0]:
-                    worst_case = [bench.all_different(copy) for copy in copies]
+        with scratch_server(SETTINGS) as server, tempfile.TemporaryDirectory() as folder:
+            source = server.create_database()
+            create(source.dsn, shape)
+            replica = server.create_database(f"TEMPLATE {source.name} STRATEGY file_copy")
+            copies = [
+                Copy("DuckDB", {"driver": "duckdb", "path": f"{folder}/copy.duckdb"}),
+                Copy("PostgreSQL", {"driver": "postgres", "dsn": replica.dsn}),
+            ]
+            bench = Bench(source.dsn, shape, Path(folder), options.repeats)
+            copies[0].execute(f"CREATE TABLE {shape.name} ({shape.definition})")
+            copies[0].insert(shape, source.dsn, f"SELECT * FROM {shape.name}", bench.scratch)
+            bench.report(copies)
+            if full is SHAPES[0]:
+                worst_case = [bench.all_different(copy) for copy in copies]
     if worst_case:
         print("\nEvery row differs:\n\n| target | recheck rounds | seconds | peak MB |\n" + "|---" * 4 + "|")
         print("\n".join(worst_case))

@@ -15,6 +15,7 @@ import psycopg
 from tests.support.daemon import write_config
 from tests.support.paths import DRIFTD
 
+SETTINGS = {"max_wal_size": "8GB", "autovacuum": "off"}
 OLD = "timestamptz '2024-01-01 00:00:00+00' + i * interval '1.000137 s'"
 STATUS = "(ARRAY['new', 'paid', 'shipped', 'returned'])[1 + i % 4]"
 
