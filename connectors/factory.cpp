@@ -21,6 +21,8 @@ std::unique_ptr<Engine> make_engine(const ConnectionSpec& spec) {
       return duckdb::make_engine(spec);
     case Driver::sqlite:
       return sqlite::make_engine(spec);
+    default:
+      break;
   }
   throw Error(ErrorKind::internal, "unknown driver");
 }

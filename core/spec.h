@@ -20,7 +20,7 @@ struct RecheckSpec {
   bool operator==(const RecheckSpec&) const = default;
 };
 
-enum class FenceKind : std::uint8_t { automatic, none, standby, subscription, slot, heartbeat };
+enum class FenceKind : std::uint8_t { automatic, none, standby, subscription, slot, heartbeat, gtid };
 
 struct FenceSpec {
   FenceKind kind = FenceKind::automatic;
@@ -77,7 +77,7 @@ struct DailyWindow {
   bool operator==(const DailyWindow&) const = default;
 };
 
-enum class Driver : std::uint8_t { postgres, duckdb, sqlite };
+enum class Driver : std::uint8_t { postgres, duckdb, sqlite, mysql, files, trino, snowflake };
 
 // How to reach a database, and how much may be asked of it.
 struct ConnectionSpec {

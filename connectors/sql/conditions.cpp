@@ -17,15 +17,15 @@ std::string any_of(const std::vector<std::string>& terms) {
   return terms.empty() ? "false" : fmt::format("({})", fmt::join(terms, " OR "));
 }
 
-std::string live_condition(const DeleteMark& mark) {
+std::string live_condition(const Dialect& dialect, const DeleteMark& mark) {
   const std::string& value = mark.column.expression;
   if (mark.when == DeleteMark::When::not_null) return value + " IS NULL";
   const bool truth = mark.when == DeleteMark::When::is_true;
+  const std::string word = fmt::format("coalesce(lower(trim({})), '')", dialect.as_text(value));
   // The second test finds 1.0 and 0.00.
-  return fmt::format("({0} NOT IN ({1}) AND rtrim({0}, '0') <> '{2}.')",
-                     fmt::format("coalesce(lower(trim(CAST({} AS text))), '')", value),
+  return fmt::format("({} NOT IN ({}) AND {} <> '{}.')", word,
                      truth ? "'true', 't', 'yes', 'y', 'on', '1', '-1'" : "'false', 'f', 'no', 'n', 'off', '0'",
-                     truth ? 1 : 0);
+                     dialect.without_trailing_zeros(word), truth ? 1 : 0);
 }
 
 std::string range_condition(const Dialect& dialect, const Column& column, const Selection& selection) {
@@ -152,7 +152,7 @@ struct KeyConstants {
 };
 
 // IN matches no NULL, so keys are grouped by which of their columns are NULL.
-std::string key_condition(const KeyConstants& constants) {
+std::string key_condition(const Dialect& dialect, const KeyConstants& constants) {
   std::map<std::vector<bool>, std::vector<std::string>> groups;
   for (const auto& row : constants.rows) {
     if (std::ranges::count(row, std::string()) > 0) continue;
@@ -177,8 +177,9 @@ std::string key_condition(const KeyConstants& constants) {
       }
     }
     if (!present.empty()) {
-      terms.push_back(fmt::format("({}) IN ({}{})", fmt::join(present, ", "), present.size() > 1 ? "VALUES " : "",
-                                  fmt::join(tuples, ",")));
+      const std::string list = fmt::to_string(fmt::join(tuples, ","));
+      terms.push_back(present.size() > 1 ? dialect.among_tuples(fmt::to_string(fmt::join(present, ", ")), list)
+                                         : fmt::format("({}) IN ({})", present[0], list));
     }
     alternatives.push_back(fmt::format("({})", fmt::join(terms, " AND ")));
   }
@@ -191,19 +192,20 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
   const auto& [plan, scope] = std::tie(read.plan, read.scope);
   const Column& first = plan.columns.front().column;
   if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
-  for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(mark));
+  for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(dialect, mark));
   if (scope.ranges && scope.seek_ranges) {
     terms.push_back(range_condition(dialect, first, *scope.ranges));
   } else if (scope.ranges && dialect.hashes() != nullptr) {
-    terms.push_back(dialect.hashes()->among(range_bucket(first, scope.ranges->buckets), scope.ranges->ids));
+    const HashDialect& hashes = *dialect.hashes();
+    terms.push_back(hashes.among(range_bucket(hashes, first, scope.ranges->buckets), scope.ranges->ids));
   }
   if (scope.watermarks)
     terms.push_back(plan.watermark ? watermark_condition(dialect, *plan.watermark, *scope.watermarks) : "false");
   if (scope.fresh && plan.watermark)
-    terms.push_back(fmt::format("({}) IS NOT TRUE", watermark_condition(dialect, *plan.watermark, *scope.fresh)));
+    terms.push_back(dialect.is_not_true(watermark_condition(dialect, *plan.watermark, *scope.fresh)));
   if (scope.keys) {
     const KeyConstants constants(dialect, plan, *scope.keys);
-    if (!constants.expressions.empty()) terms.push_back(key_condition(constants));
+    if (!constants.expressions.empty()) terms.push_back(key_condition(dialect, constants));
     seeks = seeks || constants.indexed;
   }
 }
@@ -212,8 +214,8 @@ std::string Conditions::clause() const {
   return terms.empty() ? "" : fmt::format(" WHERE {}", fmt::join(terms, " AND "));
 }
 
-std::string range_bucket(const Column& column, const Buckets& buckets) {
-  return fmt::format("(coalesce(CAST({} AS bigint), 0) >> {})", column.expression, buckets.bits);
+std::string range_bucket(const HashDialect& hashes, const Column& column, const Buckets& buckets) {
+  return hashes.shifted_right(column.expression, buckets.bits);
 }
 
 }  // namespace driftd

@@ -21,6 +21,6 @@ struct Conditions {
 };
 
 // The bucket of an integer column, for buckets by range.
-[[nodiscard]] std::string range_bucket(const Column& column, const Buckets& buckets);
+[[nodiscard]] std::string range_bucket(const HashDialect& hashes, const Column& column, const Buckets& buckets);
 
 }  // namespace driftd

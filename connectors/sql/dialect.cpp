@@ -1,8 +1,56 @@
 #include "connectors/sql/dialect.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <boost/locale/utf.hpp>
 
+#include "core/error.h"
+
 namespace driftd {
+namespace {
+
+[[noreturn]] void lacks_native_hash() { throw Error(ErrorKind::query, "the server does not have the native hash"); }
+
+}  // namespace
+
+std::string HashDialect::native_term(const PlannedColumn& /*planned*/, const ColumnSeeds& /*seeds*/) const {
+  lacks_native_hash();
+}
+
+std::string HashDialect::native_xor(std::span<const std::string> /*terms*/) const { lacks_native_hash(); }
+
+std::string HashDialect::native_mix(std::int32_t /*salt*/, const std::string& /*terms*/) const { lacks_native_hash(); }
+
+std::string HashDialect::among(const std::string& integer, std::span<const std::int64_t> list) const {
+  return list.empty() ? "false" : fmt::format("({} IN ({}))", integer, fmt::join(list, ","));
+}
+
+std::string HashDialect::concatenated(std::span<const std::string> texts) const {
+  return fmt::to_string(fmt::join(texts, " || "));
+}
+
+std::string HashDialect::bit_and(const std::string& hash, std::uint64_t mask) const {
+  return fmt::format("({} & {})", hash, mask);
+}
+
+std::string HashDialect::shifted_right(const std::string& integer, int bits) const {
+  return fmt::format("(coalesce(CAST({} AS bigint), 0) >> {})", integer, bits);
+}
+
+std::string Dialect::identifier(std::string_view name) const { return quoted_name(name); }
+
+std::string Dialect::without_trailing_zeros(const std::string& text) const {
+  return fmt::format("rtrim({}, '0')", text);
+}
+
+std::string Dialect::is_not_true(const std::string& condition) const {
+  return fmt::format("({}) IS NOT TRUE", condition);
+}
+
+std::string Dialect::among_tuples(const std::string& expressions, const std::string& tuples) const {
+  return fmt::format("({}) IN (VALUES {})", expressions, tuples);
+}
 
 std::string quoted_with(char quote, std::string_view text) {
   std::string quoted(1, quote);

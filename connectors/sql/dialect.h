@@ -17,23 +17,36 @@ class HashDialect {
  public:
   virtual ~HashDialect() = default;
 
-  // A 64-bit integer, never NULL.
-  [[nodiscard]] virtual std::string native_term(const PlannedColumn& planned, const ColumnSeeds& seeds) const = 0;
-  [[nodiscard]] virtual std::string native_xor(std::span<const std::string> terms) const = 0;
-  [[nodiscard]] virtual std::string native_mix(std::int32_t salt, const std::string& terms) const = 0;
+  // A 64-bit integer, never NULL. By default these throw the Error of a server that lacks a function.
+  [[nodiscard]] virtual std::string native_term(const PlannedColumn& planned, const ColumnSeeds& seeds) const;
+  [[nodiscard]] virtual std::string native_xor(std::span<const std::string> terms) const;
+  [[nodiscard]] virtual std::string native_mix(std::int32_t salt, const std::string& terms) const;
 
   // The text of the portable schemes, or some text that reads as the same value. NULL for NULL.
   [[nodiscard]] virtual std::string text_of(const PlannedColumn& planned) const = 0;
   // The first 15 hex digits of the digest of a text's UTF-8, as an integer.
   [[nodiscard]] virtual std::string digest(HashScheme scheme, const std::string& text) const = 0;
 
+  // A timestamp without a zone, moved by an integer expression of seconds. It keeps its type and its fraction.
+  [[nodiscard]] virtual std::string plus_seconds(const std::string& timestamp, const std::string& seconds) const {
+    return "(" + timestamp + " + " + seconds + " * INTERVAL '1' SECOND)";
+  }
+
   // A subquery whose expressions are computed once, however often they are used.
-  [[nodiscard]] virtual std::string computed_once(const std::string& select) const = 0;
+  [[nodiscard]] virtual std::string computed_once(const std::string& select) const { return select; }
   // Whether a 64-bit integer is in a list that may be very long.
-  [[nodiscard]] virtual std::string among(const std::string& integer, std::span<const std::int64_t> list) const = 0;
+  [[nodiscard]] virtual std::string among(const std::string& integer, std::span<const std::int64_t> list) const;
+
+  // Joins texts, none of which is NULL. If the result may be cut short or become NULL, the query must fail.
+  [[nodiscard]] virtual std::string concatenated(std::span<const std::string> texts) const;
+  [[nodiscard]] virtual std::string bit_and(const std::string& hash, std::uint64_t mask) const;
+  // An integer that may be negative, divided by 2^bits and rounded down. NULL counts as 0.
+  [[nodiscard]] virtual std::string shifted_right(const std::string& integer, int bits) const;
+  // The exact sum of hashes, which may not fit 64 bits.
+  [[nodiscard]] virtual std::string sum_of(const std::string& hash) const { return "sum(" + hash + ")"; }
 };
 
-// The SQL fragments in which engines differ.
+// The SQL fragments in which engines differ. The defaults are PostgreSQL's.
 class Dialect {
  public:
   virtual ~Dialect() = default;
@@ -41,10 +54,19 @@ class Dialect {
   // A text constant. Nothing when the engine may refuse that text.
   [[nodiscard]] virtual std::optional<std::string> text_literal(std::string_view text) const = 0;
   [[nodiscard]] virtual std::string bytes_literal(std::string_view hex) const = 0;
-  // A text constant as a value to compare with an expression of that type.
+  // A text constant as a value to compare with an expression of that type: a Column::expression_type, "date",
+  // "timestamp", or "timestamptz". The text of a zoned timestamp ends in +00.
   [[nodiscard]] virtual std::string typed(const std::string& literal, const std::string& type) const = 0;
   // A text expression that compares by code points.
   [[nodiscard]] virtual std::string binary_collated(const std::string& text) const = 0;
+
+  [[nodiscard]] virtual std::string identifier(std::string_view name) const;
+  [[nodiscard]] virtual std::string as_text(const std::string& value) const { return "CAST(" + value + " AS text)"; }
+  [[nodiscard]] virtual std::string without_trailing_zeros(const std::string& text) const;
+  // True where the condition is false or NULL.
+  [[nodiscard]] virtual std::string is_not_true(const std::string& condition) const;
+  // Whether two or more expressions are among the tuples. Each argument is a list with commas: a, b and (1,2),(3,4).
+  [[nodiscard]] virtual std::string among_tuples(const std::string& expressions, const std::string& tuples) const;
 
   // Only for a table that has an extent.
   [[nodiscard]] virtual std::string slice_condition(const Slice& slice) const = 0;

@@ -25,8 +25,8 @@ class HashSql {
     return native() ? hashes_.native_mix(read_.hashing.row_salt(), hashes_.native_xor(std::array{key, part})) : part;
   }
 
-  [[nodiscard]] static std::string bucket(const std::string& key, const Buckets& buckets) {
-    return fmt::format("({} & {})", key, buckets.mask());
+  [[nodiscard]] std::string bucket(const std::string& key, const Buckets& buckets) const {
+    return hashes_.bit_and(key, buckets.mask());
   }
 
   // These are exact. Each is empty when the scope has no such condition.
@@ -53,16 +53,17 @@ class HashSql {
 
   [[nodiscard]] std::string portable(std::size_t columns) const {
     const auto literal = [&](std::string_view text) { return dialect_.text_literal(text).value(); };
-    std::string text = literal(std::to_string(read_.hashing.seed));
+    std::vector<std::string> texts{literal(std::to_string(read_.hashing.seed))};
     for (const PlannedColumn& planned : std::span(read_.plan.columns).first(columns)) {
       std::string value = hashes_.text_of(planned);
       if (planned.rule.hashed_as == Form::text) {
         value =
             fmt::format("replace(replace({}, {}, {}), '|', {})", value, literal("\\"), literal("\\\\"), literal("\\|"));
       }
-      text += fmt::format(" || '|' || coalesce({}, {})", value, literal("\\N"));
+      texts.emplace_back("'|'");
+      texts.push_back(fmt::format("coalesce({}, {})", value, literal("\\N")));
     }
-    return hashes_.digest(read_.hashing.scheme, text);
+    return hashes_.digest(read_.hashing.scheme, hashes_.concatenated(texts));
   }
 
   const Dialect& dialect_;
@@ -82,16 +83,17 @@ Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buc
   const HashSql hashes(*table.dialect, read);
   Conditions conditions(*table.dialect, read);
   add_term(conditions, hashes.selected());
+  const HashDialect& spelling = *table.dialect->hashes();
   const bool by_range = buckets.by == Buckets::By::range;
-  const std::string rows =
-      fmt::format("SELECT {} AS k, {} AS v{} FROM {}{}", hashes.key(), hashes.row_part(),
-                  by_range ? fmt::format(", {} AS r", range_bucket(read.plan.columns.front().column, buckets)) : "",
-                  table.relation, conditions.clause());
+  const std::string rows = fmt::format(
+      "SELECT {} AS k, {} AS v{} FROM {}{}", hashes.key(), hashes.row_part(),
+      by_range ? fmt::format(", {} AS r", range_bucket(spelling, read.plan.columns.front().column, buckets)) : "",
+      table.relation, conditions.clause());
   const std::string not_excluded = hashes.not_excluded("k");
   const bool key_used_twice = !by_range || !not_excluded.empty();
-  return {.sql = fmt::format("SELECT {}, count(*), sum({}) FROM ({}) AS hashed{} GROUP BY 1",
-                             by_range ? "r" : HashSql::bucket("k", buckets), hashes.row_from("k", "v"),
-                             key_used_twice ? table.dialect->hashes()->computed_once(rows) : rows,
+  return {.sql = fmt::format("SELECT {}, count(*), {} FROM ({}) AS hashed{} GROUP BY 1",
+                             by_range ? "r" : hashes.bucket("k", buckets), spelling.sum_of(hashes.row_from("k", "v")),
+                             key_used_twice ? spelling.computed_once(rows) : rows,
                              not_excluded.empty() ? "" : " WHERE " + not_excluded),
           .purpose = Query::Purpose::summary,
           .kinds = {Kind::integer, Kind::integer},
@@ -126,7 +128,7 @@ Query repeated_keys_query(const SqlTable& table, const SidePlan& plan) {
   for (const auto& [column, rule] : plan.key()) {
     // An engine's own equality can be looser than the rule: it may ignore case, or equate a month with 30 days.
     const bool by_text = column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
-    list.push_back(by_text ? table.dialect->binary_collated(fmt::format("CAST({} AS text)", column.expression))
+    list.push_back(by_text ? table.dialect->binary_collated(table.dialect->as_text(column.expression))
                            : column.expression);
     query.kinds.push_back(delivered_kind(column));
   }

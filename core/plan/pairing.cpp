@@ -120,7 +120,8 @@ void choose_hashing(Rule& rule, const PerSide<const Column*>& columns, const Per
   };
   const bool only_text =
       rule.array || rule.form == Form::time || rule.form == Form::interval || rule.form == Form::json;
-  const bool spelt = only_text || any_server([&](const Column& column) { return !has_form(column, rule); });
+  const bool spelt =
+      only_text || any_server([&](const Column& column) { return !has_form(column, rule) || column.hides_bits; });
   rule.hashed_as = spelt && rule.form != Form::bytes ? Form::text : rule.form;
   rule.hashed_raw = rule.form == Form::json && !rule.array && !rule.key && !columns[kSource]->normalised &&
                     !columns[kTarget]->normalised && any_server([](const Column&) { return true; });

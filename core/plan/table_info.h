@@ -47,6 +47,7 @@ struct Column {
   bool bits = false;                   // A bit string.
   bool rounds = false;                 // It rounds a finer timestamp that is stored in it.
   bool indexed = false;                // A range of its values is found without a scan.
+  bool hides_bits = false;             // A float whose bits the server cannot spell, so both sides hash its text.
   std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
 };
 
