@@ -1,10 +1,10 @@
 #include "daemon/http/transport.h"
 
-#define CPPHTTPLIB_LISTEN_BACKLOG 512
 #include <fmt/format.h>
 #include <httplib.h>
 
 #include "config/text.h"
+#include "connectors/http/socket_breaker.h"
 #include "core/error.h"
 #include "daemon/http/clients.h"
 #include "daemon/http/tls.h"
@@ -70,34 +70,6 @@ std::string address_of(const std::string& host) {
   const auto ipv4 = std::ranges::find_if(addresses, [](const auto& text) { return text.find(':') == text.npos; });
   return ipv4 == addresses.end() ? addresses.front() : *ipv4;
 }
-
-// Lets a stop break a client's socket at any stage. Client::stop() would wait for a connect to end.
-class SocketBreaker {
- public:
-  SocketBreaker() = default;
-  SocketBreaker(const SocketBreaker&) = delete;
-  SocketBreaker& operator=(const SocketBreaker&) = delete;
-  ~SocketBreaker() {
-    for (const int socket : sockets_) close(socket);
-  }
-
-  void watch(int socket) {
-    const std::scoped_lock lock(mutex_);
-    sockets_.push_back(fcntl(socket, F_DUPFD_CLOEXEC, 0));
-    if (broken_) shutdown(socket, SHUT_RDWR);
-  }
-
-  void break_all() {
-    const std::scoped_lock lock(mutex_);
-    broken_ = true;
-    for (const int socket : sockets_) shutdown(socket, SHUT_RDWR);
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<int> sockets_;
-  bool broken_ = false;
-};
 
 struct Url {
   std::string origin;
@@ -177,6 +149,7 @@ class Listener::Engine final : public httplib::Server {
       process_request(stream, {}, 0, {}, 0, true, closed, [](httplib::Request& request) {
         request.path = "/";      // The handler routes by the undecoded target.
         request.ranges.clear();  // Many ranges would multiply an answer's size.
+        request.headers.erase("Accept-Encoding");
       });
       connection.finish();
     } catch (const std::exception&) {

@@ -10,7 +10,7 @@
 #include "core/clock.h"
 #include "daemon/http/message.h"
 
-// All that driftd asks of cpp-httplib, which is slow to compile. The process must ignore SIGPIPE.
+// All that the daemon asks of cpp-httplib, which is slow to compile. The process must ignore SIGPIPE.
 namespace driftd::http {
 
 // A bound port, which accepts nobody until start().

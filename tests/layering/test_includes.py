@@ -18,8 +18,9 @@ CORE_LIBRARIES = re.compile(r"[a-z_]+|(fcntl|unistd)\.h|(sys|fmt|nlohmann|openss
 LIBRARY_HOMES = {
     r"yaml-cpp/.*": {"config"},
     r"libpq-fe\.h": {"config", "connectors"},
-    r"pqxx/.*|SQLiteCpp/.*|sqlite3\.h|arrow-adbc/.*": {"connectors"},
-    r"boost/asio.*|prometheus/.*|httplib\.h|CLI/.*": {"daemon"},
+    r"mysql\.h|pqxx/.*|SQLiteCpp/.*|sqlite3\.h|arrow-adbc/.*": {"connectors"},
+    r"boost/asio.*|prometheus/.*|CLI/.*": {"daemon"},
+    r"httplib\.h": {"connectors", "daemon"},
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
 
