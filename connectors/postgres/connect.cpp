@@ -1,15 +1,11 @@
 #include "connectors/postgres/connect.h"
 
 #include <boost/algorithm/string/trim_all.hpp>
-#include <condition_variable>
 #include <map>
-#include <mutex>
-#include <optional>
 #include <string>
-#include <thread>
-#include <utility>
 #include <vector>
 
+#include "connectors/sql/stoppable.h"
 #include "core/error.h"
 #include "core/secret_file.h"
 
@@ -58,45 +54,24 @@ Parameters parameters_of(const ConnectionSpec& spec) {
   return parameters;
 }
 
-// libpq's blocking call looks up names and tries several hosts, but cannot be stopped. So it gets a thread of its
-// own, which a stop leaves behind.
-RawConnection connect_or_stop(const Parameters& parameters, const std::stop_token& stop) {
-  struct Attempt {
-    std::mutex mutex;
-    std::condition_variable_any ended;
-    std::optional<RawConnection> connection;
-  };
-  const auto attempt = std::make_shared<Attempt>();
-  std::thread connecting([attempt, parameters] {
-    std::vector<const char*> keys;
-    std::vector<const char*> values;
-    for (const auto& [key, value] : parameters) {
-      keys.push_back(key.c_str());
-      values.push_back(value.c_str());
-    }
-    keys.push_back(nullptr);
-    values.push_back(nullptr);
-    RawConnection connection(PQconnectdbParams(keys.data(), values.data(), 0), PQfinish);
-    const std::scoped_lock lock(attempt->mutex);
-    attempt->connection = std::move(connection);
-    attempt->ended.notify_one();
-  });
-  std::unique_lock lock(attempt->mutex);
-  attempt->ended.wait(lock, stop, [&] { return attempt->connection.has_value(); });
-  auto connection = std::exchange(attempt->connection, std::nullopt);
-  lock.unlock();
-  if (!connection) {
-    connecting.detach();
-    throw Error(ErrorKind::cancelled, "cancelled");
+// libpq's blocking call looks up names and tries several hosts, but cannot be stopped.
+RawConnection connect_blocking(const Parameters& parameters) {
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : parameters) {
+    keys.push_back(key.c_str());
+    values.push_back(value.c_str());
   }
-  connecting.join();
-  return std::move(*connection);
+  keys.push_back(nullptr);
+  values.push_back(nullptr);
+  return {PQconnectdbParams(keys.data(), values.data(), 0), PQfinish};
 }
 
 }  // namespace
 
 RawConnection connect(const ConnectionSpec& spec, const std::stop_token& stop) {
-  RawConnection connection = connect_or_stop(parameters_of(spec), stop);
+  RawConnection connection =
+      call_or_stop([parameters = parameters_of(spec)] { return connect_blocking(parameters); }, stop);
   if (PQstatus(connection.get()) == CONNECTION_OK) return connection;
   const std::string message = boost::algorithm::trim_fill_copy(std::string(PQerrorMessage(connection.get())), " ");
   const auto says = [&](std::string_view words) { return message.find(words) != std::string::npos; };

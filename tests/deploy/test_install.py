@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.daemon import write_config
+from tests.support.mysql import scratch_server
 from tests.support.paths import DRIFTD
 from tests.support.tools import run_tool
 
@@ -29,6 +31,21 @@ def test_the_installed_binary_needs_nothing_from_the_toolchain(prefix):
     assert libraries
     assert [library for library in libraries if not any(map(library.is_relative_to, homes))] == []
     assert run_tool(prefix / "bin/driftd", "--version")[0].startswith("driftd ")
+
+
+def test_the_installed_binary_signs_in_to_mysql_with_its_own_plugins(prefix, tmp_path):
+    with scratch_server() as server:
+        schema = server.create_schema()
+        schema.sql("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u LIKE t")
+        config = {
+            "connections": {"source": schema.connection(), "target": schema.connection()},
+            "comparisons": [{"name": "t", "source_table": "t", "target_table": "u"}],
+        }
+        _, loaded = run_tool(
+            prefix / "bin/driftd", "run", "-c", write_config(tmp_path, config), env={"LD_DEBUG": "files"}
+        )
+    [plugin] = re.findall(r"calling init: (.*/caching_sha2_password.so)", loaded)
+    assert Path(plugin).is_relative_to(prefix)
 
 
 @pytest.mark.debian

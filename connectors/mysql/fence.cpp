@@ -1,0 +1,167 @@
+#include "connectors/mysql/fence.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/mysql/gtid_set.h"
+#include "connectors/mysql/replication.h"
+
+namespace driftd::mysql {
+namespace {
+
+using Origins = std::vector<std::string>;
+
+// Without GTIDs the set stands still, and any copy would seem to have it all.
+constexpr std::string_view kUnknown = "unknown";
+constexpr std::string_view kExecuted = "IF(@@global.gtid_mode = 'ON', @@global.gtid_executed, 'unknown')";
+// MariaDB keeps apart what it has logged, which includes a replica's own writes, and what it has applied.
+constexpr std::string_view kLogged = "IF(@@log_bin, @@global.gtid_binlog_pos, 'unknown')";
+constexpr std::string_view kApplied = "@@global.gtid_slave_pos";
+constexpr std::string_view kLoggedOrApplied = "CONCAT(@@global.gtid_binlog_pos, ',', @@global.gtid_slave_pos)";
+
+struct Gauge {
+  std::shared_ptr<Endpoint> endpoint;
+  std::string_view expression;
+
+  [[nodiscard]] std::string read(const std::stop_token& stop) const {
+    return endpoint->fetch(fmt::format("SELECT {}", expression), stop).at(0).at(0);
+  }
+};
+
+class GtidFence final : public Fence {
+ public:
+  // With `origins`, the follower need not have what came from elsewhere.
+  GtidFence(Gauge leader, Gauge follower, std::optional<Origins> origins = std::nullopt)
+      : leader_(std::move(leader)), follower_(std::move(follower)), origins_(std::move(origins)) {}
+
+  std::string position(const std::stop_token& stop) override { return leader_.read(stop); }
+
+  std::size_t reached(const std::vector<std::string>& positions, const std::stop_token& stop) override {
+    const std::string text = follower_.read(stop);
+    if (text == kUnknown) return 0;
+    const GtidSet applied(text);
+    const auto passed = [&](const std::string& position) {
+      if (position == kUnknown) return false;
+      const GtidSet wanted(position);
+      return std::ranges::all_of(origins_.value_or(wanted.origins()),
+                                 [&](const std::string& origin) { return applied.covers(wanted, origin); });
+    };
+    std::size_t count = positions.size();
+    while (count > 0 && !passed(positions[count - 1])) --count;
+    return count;
+  }
+
+ private:
+  Gauge leader_;
+  Gauge follower_;
+  std::optional<Origins> origins_;
+};
+
+// Two tables on two servers of one make, and what links them.
+class Link {
+ public:
+  Link(const PerSide<BoundTable>& sides, const Table& source, const Table& target, const std::stop_token& stop)
+      : leader_(sides[kSource].endpoint),
+        follower_(sides[kTarget].endpoint),
+        source_(source),
+        target_(target),
+        stop_(stop),
+        id_(Gauge{leader_, source.mariadb ? "@@server_id" : "@@server_uuid"}.read(stop)),
+        committed_(Gauge{leader_, source.mariadb ? kLogged : kExecuted}.read(stop)),
+        applied_(applied().read(stop)) {
+    if (!has_gtids()) return;
+    channels_ = channels_of(*follower_, source.mariadb, stop);
+    if (channels_ && !channels_->empty()) log_ = binary_log_of(*leader_, source.mariadb, stop);
+  }
+
+  // Whether the target is seen to apply the changes of this table straight from the source's log.
+  [[nodiscard]] bool is_direct() const {
+    return log_ && log_->size() == 1 && is_logged(log_->front(), source_) &&
+           std::ranges::any_of(*channels_, [&](const Status& channel) {
+             return follows_source(channel) && is_applied(channel, source_, target_);
+           });
+  }
+
+  // Why an indirect or unseen link cannot be taken on trust. Empty when it can.
+  [[nodiscard]] std::string objection() const {
+    if (!has_gtids())
+      return source_.mariadb ? "the source writes no binary log" : "gtid_mode must be ON on both servers";
+    const auto applies = [&](const Status& channel) { return is_applied(channel, source_, target_); };
+    if (channels_ && channels_->empty()) return "the target is not a replica";
+    if ((channels_ && std::ranges::none_of(*channels_, applies)) ||
+        (log_ && !log_->empty() && !is_logged(log_->front(), source_))) {
+      return "replication does not carry the source table to the target table; see their names and its filters";
+    }
+    const Origins own = GtidSet(committed_).origins();
+    const Origins copied = GtidSet(applied_).origins();
+    return std::ranges::find_first_of(own, copied) == own.end() ? "the target has none of the source's transactions"
+                                                                : "";
+  }
+
+  [[nodiscard]] Fencing fencing() const {
+    // A source that is a replica itself has rows that it need not have logged.
+    const std::string_view mariadb_position = is_direct() ? kLogged : kLoggedOrApplied;
+    const Gauge committed{leader_, source_.mariadb ? mariadb_position : kExecuted};
+    Fencing fencing{.strength = FenceStrength::exact,
+                    .description = fmt::format("the GTIDs of the server {}", id_),
+                    .forward = std::make_unique<GtidFence>(committed, applied()),
+                    .carries_schema = true};
+    // A semi-synchronous commit shows on a replica before it does at the source, and so may any on a fellow replica.
+    if (!source_.mariadb || !is_direct())
+      fencing.backward = std::make_unique<GtidFence>(applied(), committed, origins_that_reach_source());
+    return fencing;
+  }
+
+ private:
+  [[nodiscard]] Gauge applied() const { return {follower_, target_.mariadb ? kApplied : kExecuted}; }
+  [[nodiscard]] bool has_gtids() const { return committed_ != kUnknown && applied_ != kUnknown; }
+
+  // A replica that was placed by file and offset may lack old GTIDs for ever.
+  [[nodiscard]] bool follows_source(const Status& channel) const {
+    if (!source_.mariadb) return channel["Source_UUID"] == id_ && channel["Auto_Position"] == "1";
+    // MariaDB has no UUID, and unrelated servers often share an id.
+    const auto stem = [](const std::string& file) { return file.substr(0, file.rfind('.')); };
+    return channel["Source_Server_Id"] == id_ && channel["Using_Gtid"] != "No" &&
+           stem(channel["Source_Log_File"]) == stem(log_->front()["File"]);
+  }
+
+  // Not the target's own, since what is written on a replica stays there.
+  [[nodiscard]] Origins origins_that_reach_source() const {
+    if (source_.mariadb) return GtidSet(Gauge{leader_, kLoggedOrApplied}.read(stop_)).origins();
+    Origins origins{id_};
+    for (const Status& channel : channels_of(*leader_, false, stop_).value_or(std::vector<Status>()))
+      origins.push_back(channel["Source_UUID"]);
+    return origins;
+  }
+
+  std::shared_ptr<Endpoint> leader_;
+  std::shared_ptr<Endpoint> follower_;
+  const Table& source_;
+  const Table& target_;
+  const std::stop_token& stop_;
+  std::string id_;
+  std::string committed_;
+  std::string applied_;
+  Statuses channels_;
+  Statuses log_;
+};
+
+}  // namespace
+
+Fencing bind_fence(const FenceSpec& spec, const PerSide<BoundTable>& sides, const std::stop_token& stop) {
+  const auto* source = dynamic_cast<const Table*>(sides[kSource].table.get());
+  const auto* target = dynamic_cast<const Table*>(sides[kTarget].table.get());
+  const bool asked = spec.kind == FenceKind::gtid;
+  std::string objection = "it needs tables on two MySQL servers, or on two MariaDB servers";
+  if (source != nullptr && target != nullptr && source->mariadb == target->mariadb &&
+      source->server != target->server) {
+    const Link link(sides, *source, *target, stop);
+    objection = link.objection();
+    if (link.is_direct() || (asked && objection.empty())) return link.fencing();
+  }
+  if (asked) throw Error(ErrorKind::schema, "fence: gtid does not apply: " + objection);
+  return {};
+}
+
+}  // namespace driftd::mysql
