@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "connectors/duckdb/arrow.h"
+#include "connectors/duckdb/file_fault.h"
 #include "core/error.h"
 
 extern "C" AdbcStatusCode duckdb_adbc_init(int version, void* driver, AdbcError* error);
@@ -13,6 +14,7 @@ namespace {
 
 [[noreturn]] void fail(const char* reported) {
   std::string message = reported != nullptr ? reported : "DuckDB failed without a message";
+  if (const auto fault = file_fault(message)) throw Error(fault->kind(), fault->what());
   message.resize(std::min(message.find('\n'), message.size()));  // Later lines quote the query.
   const auto says = [&](std::string_view words) { return message.find(words) != std::string::npos; };
   if (says("Could not set lock"))

@@ -6,6 +6,7 @@
 #include <map>
 #include <thread>
 
+#include "connectors/duckdb/dialect.h"
 #include "connectors/duckdb/transport.h"
 #include "connectors/sql/embedded.h"
 #include "connectors/sql/endpoint.h"
@@ -13,104 +14,6 @@
 
 namespace driftd::duckdb {
 namespace {
-
-class DuckdbDialect final : public Dialect {
- public:
-  [[nodiscard]] std::optional<std::string> text_literal(std::string_view text) const override {
-    return is_plain_text(text) ? std::optional(quoted_with('\'', text)) : std::nullopt;
-  }
-  [[nodiscard]] std::string bytes_literal(std::string_view hex) const override {
-    return fmt::format("unhex('{}')", hex);
-  }
-  [[nodiscard]] std::string typed(const std::string& literal, const std::string& type) const override {
-    return type == "VARCHAR" ? literal : fmt::format("TRY_CAST({} AS {})", literal, type);
-  }
-  [[nodiscard]] std::string binary_collated(const std::string& text) const override {
-    return fmt::format("encode({})", text);
-  }
-  [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
-    return fmt::format("rowid >= {}{}", slice.from, slice.to ? fmt::format(" AND rowid < {}", *slice.to) : "");
-  }
-};
-
-struct Type {
-  Kind kind = Kind::unknown;
-  bool read_as_text = true;  // Arrow has no exact form for it.
-  std::optional<int> fraction_digits;
-};
-
-Type type_of(const std::string& name) {
-  static const std::map<std::string, Type> types{
-      {"BOOLEAN", {Kind::boolean, false}},
-      {"TINYINT", {Kind::integer, false}},
-      {"SMALLINT", {Kind::integer, false}},
-      {"INTEGER", {Kind::integer, false}},
-      {"BIGINT", {Kind::integer, false}},
-      {"UTINYINT", {Kind::integer, false}},
-      {"USMALLINT", {Kind::integer, false}},
-      {"UINTEGER", {Kind::integer, false}},
-      {"UBIGINT", {Kind::decimal, false}},
-      {"DECIMAL", {Kind::decimal, false}},
-      {"HUGEINT", {Kind::decimal}},
-      {"UHUGEINT", {Kind::decimal}},
-      {"BIGNUM", {Kind::decimal}},
-      {"FLOAT", {Kind::float32, false}},
-      {"DOUBLE", {Kind::float64, false}},
-      {"VARCHAR", {Kind::text, false}},
-      {"ENUM", {Kind::text}},
-      {"UUID", {Kind::uuid, false}},
-      {"BLOB", {Kind::bytes, false}},
-      {"DATE", {Kind::date, false}},
-      {"TIMESTAMP_S", {Kind::timestamp, false, 0}},
-      {"TIMESTAMP_MS", {Kind::timestamp, false, 3}},
-      {"TIMESTAMP", {Kind::timestamp, false, 6}},
-      {"TIMESTAMP_NS", {Kind::timestamp, false, 9}},
-      {"TIMESTAMP WITH TIME ZONE", {Kind::timestamp, false, 6}},
-      {"TIME", {Kind::time, true, 6}},
-      {"TIME_NS", {Kind::time, true, 9}},
-      {"TIME WITH TIME ZONE", {Kind::time, true, 6}},
-      {"INTERVAL", {Kind::interval}},
-      {"JSON", {Kind::json}},
-      {"STRUCT", {Kind::json}},
-      {"MAP", {Kind::json}},
-      {"UNION", {Kind::json}},
-  };
-  const auto found = types.find(name.substr(0, name.find('(')));
-  return found != types.end() ? found->second : Type{};
-}
-
-// Blobs are spelt as PostgreSQL spells them. JSON becomes text too, or to_json would round its numbers in a list.
-std::string text_of(const std::string& value, const std::string& type, Kind kind) {
-  if (kind == Kind::bytes) return fmt::format("('\\x' || lower(hex({})))", value);
-  const bool nested = kind == Kind::json && type != "JSON";
-  return fmt::format("CAST({} AS VARCHAR)", nested ? fmt::format("to_json({})", value) : value);
-}
-
-Column column_of(const std::string& name, const std::string& declared) {
-  std::string element = declared;
-  int depth = 0;
-  for (; element.ends_with(']'); ++depth) element.resize(element.rfind('['));
-  const Type type = type_of(element);
-  Column column{.name = name,
-                .type = declared,
-                .expression = quoted_name(name),
-                .expression_type = declared,
-                .kind = type.kind,
-                .array = depth > 0,
-                .zoned = element.ends_with("WITH TIME ZONE"),
-                .whole = type.kind == Kind::decimal && !element.starts_with("DECIMAL"),
-                .bits = element == "BIT",
-                .indexed = true,  // Zone maps and a columnar scan serve as well.
-                .fraction_digits = type.fraction_digits};
-  if (!column.array && !type.read_as_text) return column;
-  const auto level = [&](int index) { return index == 0 ? column.expression : fmt::format("element_{}", index); };
-  std::string text = text_of(level(depth), element, type.kind);
-  for (int index = depth; index > 0; --index)
-    text = fmt::format("list_transform({}, lambda {}: {})", level(index - 1), level(index), text);
-  column.expression = column.array ? fmt::format("CAST(to_json({}) AS VARCHAR)", text) : text;
-  column.expression_type = "VARCHAR";
-  return column;
-}
 
 class DuckdbEngine final : public Engine {
  public:
@@ -145,6 +48,18 @@ class DuckdbEngine final : public Engine {
     }
     return nullptr;
   }
+
+  std::shared_ptr<SqlTable> describe_query(Endpoint& endpoint, const std::string& select,
+                                           const std::stop_token& stop) override {
+    auto table = std::make_shared<SqlTable>();
+    table->dialect = std::make_shared<DuckdbDialect>();
+    table->info.location = path_;
+    for (const auto& row : endpoint.fetch("DESCRIBE " + select, stop))
+      table->info.columns.push_back(column_of(row[0], row[1]));
+    return table;
+  }
+
+  [[nodiscard]] Lexis lexis() const override { return {.postgres = true}; }
 
  private:
   // Slices let several threads hash the rows. A checkpoint may renumber them, so any write ends the generation.

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <mutex>
-#include <random>
 #include <thread>
 
 #include "connectors/duckdb/adbc.h"
-#include "connectors/sql/alarm.h"
+#include "connectors/duckdb/instance.h"
 #include "connectors/sql/dialect.h"
 #include "connectors/sql/embedded.h"
 #include "core/error.h"
@@ -17,19 +16,6 @@ namespace driftd::duckdb {
 namespace {
 
 constexpr std::chrono::milliseconds kLockPoll{50};
-// DuckDB fills whatever it is allowed with blocks that a scan never reads again. So it starts small.
-constexpr int kFirstMegabytes = 48;
-constexpr int kMostMegabytes = 3072;
-
-std::map<std::string, std::string> instance_options() {
-  std::random_device random;
-  return {
-      {"threads", "1"},
-      {"memory_limit", fmt::format("{}MB", kFirstMegabytes)},
-      {"temp_directory", std::filesystem::temp_directory_path() / fmt::format("driftd-{:x}{:x}", random(), random())},
-      {"autoinstall_known_extensions", "false"},
-      {"autoload_known_extensions", "false"}};
-}
 
 // The name that DuckDB would give the file's catalogue, which its views may use.
 std::string catalogue_name(const std::filesystem::path& path) {
@@ -55,23 +41,12 @@ class SharedFile {
   }
 
   explicit SharedFile(std::filesystem::path path)
-      : path_(std::move(path)),
-        catalogue_(quoted_name(catalogue_name(path_))),
-        database_(instance_options()),
-        keeper_(database_) {
-    keeper_.run("SET GLOBAL TimeZone = 'UTC'");
-  }
+      : path_(std::move(path)), catalogue_(quoted_name(catalogue_name(path_))), instance_({{"threads", "1"}}) {}
 
   void read(const Query& query, const Timeouts& timeouts, const std::stop_token& stop, const ValueSink& sink) {
     attach(timeouts.lock, stop);
     try {
-      Connection connection(database_);
-      connection.run("USE " + catalogue_);
-      stream(connection, query, timeouts.query, stop, sink);
-    } catch (const OutOfMemory& error) {
-      detach();
-      if (allow_more_memory()) throw Conflict(error.what());
-      throw;
+      instance_.read("USE " + catalogue_, query, timeouts.query, stop, sink);
     } catch (...) {
       detach();
       throw;
@@ -80,25 +55,13 @@ class SharedFile {
   }
 
  private:
-  static void stream(Connection& connection, const Query& query, Duration limit, const std::stop_token& stop,
-                     const ValueSink& sink) {
-    const Alarm alarm(limit, stop, [&] { connection.cancel(); });
-    try {
-      connection.run(query, sink);
-    } catch (const Error&) {
-      alarm.throw_if_rang();
-      throw;
-    }
-    alarm.throw_if_rang();
-  }
-
   void attach(Duration patience, const std::stop_token& stop) {
     for (Duration waited{};; waited += kLockPoll) {
       try {
         const std::scoped_lock lock(mutex_);
         if (readers_ == 0) {
           std::ignore = file_identity(path_);
-          keeper_.run(
+          instance_.execute(
               fmt::format("ATTACH {} AS {} (TYPE duckdb, READ_ONLY)", quoted_with('\'', path_.string()), catalogue_));
         }
         ++readers_;
@@ -111,26 +74,16 @@ class SharedFile {
     }
   }
 
-  bool allow_more_memory() {
-    const std::scoped_lock lock(mutex_);
-    if (megabytes_ >= kMostMegabytes) return false;
-    megabytes_ *= 4;
-    keeper_.run(fmt::format("SET memory_limit = '{}MB'", megabytes_));
-    return true;
-  }
-
   void detach() {
     const std::scoped_lock lock(mutex_);
-    if (--readers_ == 0) keeper_.run("DETACH " + catalogue_);
+    if (--readers_ == 0) instance_.execute("DETACH " + catalogue_);
   }
 
   std::filesystem::path path_;
   std::string catalogue_;
-  Database database_;
+  Instance instance_;
   std::mutex mutex_;
-  Connection keeper_;
   int readers_ = 0;
-  int megabytes_ = kFirstMegabytes;
 };
 
 class DuckdbTransport final : public Transport {

@@ -19,6 +19,7 @@ class FaultyLink(socketserver.ThreadingTCPServer):
         self.silent = False  # Accepts connections and holds them open, but passes nothing.
         self.cut_after: int | None = None  # Closes a connection this many bytes into one answer.
         self.cuts = 0
+        self.relayed: list[int] = []  # The size of each piece, in either direction.
         self.slow_marker: bytes | None = None  # Holds each request that contains it for a second.
         self.hold_at: bytes | None = None  # Holds a request that matches this pattern for as long as it is set.
         self.holding = threading.Event()
@@ -52,6 +53,7 @@ class FaultyLink(socketserver.ThreadingTCPServer):
                     and not self.closing.wait(0.05)
                 ):
                     self.holding.set()
+                self.relayed.append(len(data))
                 (client if sender is server else server).sendall(data)
 
 

@@ -1,0 +1,94 @@
+#include "connectors/duckdb/file_fault.h"
+
+#include <fmt/format.h>
+
+#include <string>
+
+#include "core/values/text.h"
+
+namespace driftd::duckdb {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+// The rest of the line after the last `mark`. The last, because quoted rows come first.
+std::string_view after(std::string_view text, std::string_view mark) {
+  const auto at = text.rfind(mark);
+  return at == kNowhere ? "" : first_line(text.substr(at + mark.size()));
+}
+
+std::string_view number_after(std::string_view text, std::string_view mark) {
+  std::string_view rest = after(text, mark);
+  return consume_digits(rest);
+}
+
+std::string csv_cause(std::string_view message) {
+  const auto says = [&](std::string_view words) { return message.find(words) != kNowhere; };
+  if (const auto counts = after(message, "\nExpected Number of Columns: "); !counts.empty()) {
+    const auto expected = number_after(message, "\nExpected Number of Columns: ");
+    const bool fewer =
+        std::stoi("0" + std::string(number_after(counts, "Found: "))) < std::stoi("0" + std::string(expected));
+    return fmt::format("the row has {} cells than the header's {}", fewer ? "fewer" : "more", expected);
+  }
+  if (says("unterminated quote"))
+    return "a quoted cell is not closed, or has text after its quote; see `quote` and `escape`";
+  if (says("Invalid unicode")) return "the text is not UTF-8; set `encoding`";
+  if (says("Maximum line size")) return "the row is too long";
+  if (says("reached an invalid state")) return "its lines do not all end alike (LF and CRLF), or a quote is misplaced";
+  return "the row is malformed";
+}
+
+// DuckDB's number is one too high, and leaves out blank lines.
+std::string json_fault(std::string_view line) {
+  const std::string_view rest = after(line, "Malformed JSON in file \"");
+  const bool by_line = !number_after(rest, " in line ").empty();
+  const auto number =
+      std::stoll("0" + std::string(number_after(rest, by_line ? " in line " : " in record/value "))) - 1;
+  return fmt::format("{}, {} {}: malformed JSON: {}", rest.substr(0, rest.rfind("\", at byte")),
+                     by_line ? "line" : "record", number, trimmed(after(rest, ": ")));
+}
+
+std::optional<Error> remote_fault(std::string_view line) {
+  const auto says = [&](std::string_view words) { return line.find(words) != kNowhere; };
+  // The answer's body follows the status, and may repeat a key or a signature.
+  if (says("HTTP Error")) {
+    const auto status = number_after(line, "HTTP ");
+    if (status == "401" || status == "403")
+      return Error(ErrorKind::permission,
+                   fmt::format("the storage refused access (HTTP {}); check the credentials", status));
+    // DuckDB loses the status when a server that refused HEAD refuses GET too.
+    if (status == "0")
+      return Error(ErrorKind::permission, "the server refused the request; check the token and the file's permissions");
+    const bool passing = status.starts_with('5') || status == "429";
+    return Error(passing ? ErrorKind::connection : ErrorKind::query, std::string(line));
+  }
+  if (says("Failure when receiving data from the peer")) return Error(ErrorKind::connection, "a download was cut off");
+  if (says("IO Error") && says(" error for HTTP ")) return Error(ErrorKind::connection, std::string(line));
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Error> file_fault(std::string_view message) {
+  const std::string_view line = first_line(message);
+  const auto says = [&](std::string_view words) { return line.find(words) != kNowhere; };
+  if (says("CSV Error on Line: ") || says("The CSV Parser state machine")) {
+    const auto number = number_after(line, "CSV Error on Line: ");
+    return Error(ErrorKind::query, fmt::format("{}{}{}: {}", after(message, "\n  file = "),
+                                               number.empty() ? "" : ", line ", number, csv_cause(message)));
+  }
+  if (says("Malformed JSON in file \"")) return Error(ErrorKind::query, json_fault(line));
+  constexpr std::string_view kInvalid = "Invalid Input Error: ";
+  if (const auto at = line.find(kInvalid); at != kNowhere) {
+    const std::string_view cause = line.substr(at + kInvalid.size());
+    for (const std::string_view start : {"No magic bytes", "File '", "File is not ", "Failed to read Parquet file",
+                                         "Footer length error", "\"maximum_object_size\""}) {
+      if (cause.starts_with(start)) return Error(ErrorKind::query, std::string(trimmed(cause)));
+    }
+  }
+  return remote_fault(line);
+}
+
+}  // namespace driftd::duckdb
