@@ -9,6 +9,7 @@
 #include <string>
 
 #include "config/section.h"
+#include "config/shaping.h"
 #include "config/text.h"
 #include "core/error.h"
 
@@ -30,11 +31,11 @@ RecheckSpec read_recheck(const Value& value) {
 }
 
 FenceKind read_fence_kind(const Value& value) {
-  if (value.text() == "gtid") value.fail("the gtid fence is for MySQL, which is not supported");
   return value.choice<FenceKind>({{"auto", FenceKind::automatic},
                                   {"none", FenceKind::none},
                                   {"standby", FenceKind::standby},
                                   {"subscription", FenceKind::subscription},
+                                  {"gtid", FenceKind::gtid},
                                   {"slot", FenceKind::slot},
                                   {"heartbeat", FenceKind::heartbeat}});
 }
@@ -123,6 +124,7 @@ ComparisonConfig read_settings(Section& section, Names connections) {
   ComparisonConfig comparison;
   read_tables(section, connections, comparison.spec);
   read_columns(section, comparison.spec);
+  read_shaping(section, comparison.spec);
   read_lag(section, comparison.spec);
   read_tuning(section, comparison.spec);
   comparison.schedule = read_schedule(section);
@@ -149,7 +151,7 @@ ComparisonConfig read_comparison(const Value& value, const std::optional<Section
   ComparisonConfig comparison = read_settings(section, connections);
   ComparisonSpec& spec = comparison.spec;
   spec.name = read_name(section.require("name"));
-  for (const char* key : {"source_table", "target_table"}) static_cast<void>(section.require(key));
+  require_table_or_query(section, spec);
   for (const std::string& side : {spec.source, spec.target}) {
     if (std::ranges::count(connections, side) > 0) continue;
     value.fail(fmt::format("no connection is named {0}; add one, or name another with \"{1}:\"{2}", in_quotes(side),

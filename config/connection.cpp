@@ -40,10 +40,11 @@ std::optional<std::chrono::minutes> parse_time_of_day(std::string_view text) {
   return time % std::chrono::days(1);
 }
 
-std::vector<DailyWindow> read_sweep_windows(Section& section) {
+std::vector<DailyWindow> read_sweep_windows(Section& section, const std::string& local_zone) {
   const auto zone = section.find("sweep_timezone");
   const auto list = section.find("sweep_windows");
-  const std::string timezone = zone ? zone->timezone() : DailyWindow().timezone;
+  const std::string fallback = local_zone.empty() ? DailyWindow().timezone : local_zone;
+  const std::string timezone = zone ? zone->timezone() : fallback;
   std::vector<DailyWindow> windows;
   if (!list) return windows;
   for (const Value& item : list->items()) {
@@ -67,9 +68,11 @@ ConnectionSpec read_connection(const Value& value) {
   if (const auto v = section.find("max_connections")) connection.max_connections = v->count(1, 1000);
   if (const auto v = section.find("max_duty")) connection.max_duty = v->share();
   if (const auto v = section.find("timeouts")) connection.timeouts = read_timeouts(*v);
-  connection.sweep_windows = read_sweep_windows(section);
+  if (const auto v = section.find("timezone")) connection.timezone = v->timezone();
+  connection.sweep_windows = read_sweep_windows(section, connection.timezone);
   section.refuse_unknown_keys();
-  if (connection.driver != Driver::postgres) static_cast<void>(section.require("path"));
+  if (connection.driver == Driver::duckdb || connection.driver == Driver::sqlite)
+    static_cast<void>(section.require("path"));
   return connection;
 }
 

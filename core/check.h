@@ -92,13 +92,14 @@ struct PlanSummary {
     std::string compared_as;
   };
 
-  std::vector<std::string> key;
-  std::vector<Column> columns;  // The key's first.
+  std::vector<std::string> key;  // Empty when the rows are compared as multisets.
+  std::vector<Column> columns;   // The key's first.
   std::vector<std::string> lost_columns;
   std::string hashing;
   std::string buckets;
   std::string evidence;  // What tells lag from drift.
   std::vector<std::string> warnings;
+  std::vector<std::string> shaping;  // Filters, expressions and loaders' columns.
 };
 
 // Connects and plans without scanning. Throws Error.

@@ -116,6 +116,7 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
     } else if (!suspect->seen()) {
       const bool confirmed = lasted && (two_looks_suffice || pairing.sides[kSource].version != 0);
       *suspect = {.kind = kind, .first_seen = context_.clock.now(), .confirmed = confirmed, .wrong_at_rest = confirmed};
+      suspect->sides = pairing.sides;
     }
   };
   options.between_slices = [this] { return between_slices(); };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/clock.h"
+#include "core/values/tolerance.h"
 
 namespace driftd {
 
@@ -33,6 +34,18 @@ struct FenceSpec {
   bool operator==(const FenceSpec&) const = default;
 };
 
+// The loader that writes the copy.
+enum class Preset : std::uint8_t { automatic, none, fivetran, airbyte, debezium, peerdb, stitch };
+
+// The user's SQL for one side.
+struct Shape {
+  std::string query;  // In place of the table.
+  std::string where;
+  std::map<std::string, std::string> expressions;  // By the name of the column that each replaces or adds.
+
+  bool operator==(const Shape&) const = default;
+};
+
 // What to check.
 struct ComparisonSpec {
   std::string name;
@@ -56,6 +69,13 @@ struct ComparisonSpec {
   int float_precision = 17;
   std::optional<HashScheme> hash;  // Unset: the fastest that both sides compute correctly.
   bool show_keys = true;
+  std::map<std::string, std::string> column_map;  // From the source's name to the target's.
+  std::string where;                              // For both sides.
+  Shape source_shape;
+  Shape target_shape;
+  std::map<std::string, Tolerance> tolerance;  // By the source's name. "*" stands for the other columns.
+  Preset preset = Preset::automatic;
+  std::string soft_delete;  // The target's rows for which this holds count as absent.
 
   bool operator==(const ComparisonSpec&) const = default;
 };
@@ -90,6 +110,7 @@ struct ConnectionSpec {
   std::optional<double> max_duty;          // In (0, 1]. Unset: 0.1 under `serve`. `run` is never throttled.
   std::vector<DailyWindow> sweep_windows;  // When `serve` may sweep. Empty: always.
   Timeouts timeouts;
+  std::string timezone;  // Of its timestamps without a zone. Empty: UTC.
 
   bool operator==(const ConnectionSpec&) const = default;
 };

@@ -1,8 +1,11 @@
 #include "connectors/postgres/columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
+
+#include "connectors/postgres/dialect.h"
 
 namespace driftd::postgres {
 namespace {
@@ -51,39 +54,13 @@ std::string_view array_cast(const std::string& type, Kind kind) {
   return type == "money" ? "::numeric[]" : "";
 }
 
-}  // namespace
-
-Column column_of(const std::string& name, const std::string& type, int modifier) {
-  Column column{.name = name,
-                .type = type,
-                .expression = quoted_name(name),
-                .kind = kind_of(type, modifier),
-                .padded = type == "bpchar",
-                .zoned = type == "timestamptz" || type == "timetz",
-                .normalised = type == "jsonb",
-                .bounded = type == "money" || (type == "numeric" && modifier >= 0),
-                .bits = kind_of(type, modifier) != Kind::boolean && (type == "bit" || type == "varbit"),
-                .rounds = type.starts_with("timestamp")};
-  if (column.kind == Kind::timestamp || column.kind == Kind::time) {
-    column.fraction_digits = modifier >= 0 ? modifier : kDefaultFractionDigits;
-  }
-  if (column.kind == Kind::boolean) column.expression_type = "int4";
-  if (type == "record") column.json_expression = fmt::format("to_jsonb({})", column.expression);
-  if (type == "oid") column.expression_type = "int8";
-  if (type == "money") column.expression_type = "numeric";
-  if (column.kind == Kind::unknown || type == "anyenum") column.expression_type = "text";
-  // Its cast would add a mask that the address was not written with.
-  if (type == "inet") column.expression = fmt::format("abbrev({})", column.expression);
-  if (!column.expression_type.empty()) column.expression += "::" + column.expression_type;
-  return column;
-}
-
-std::vector<Attribute> describe_columns(Endpoint& endpoint, const std::string& relation, const std::stop_token& stop) {
+// `columns` is a query whose rows are like those of pg_attribute.
+std::vector<Attribute> attributes_of(Endpoint& endpoint, const std::string& columns, const std::stop_token& stop) {
   const TextRows rows = endpoint.fetch(
       fmt::format("SELECT a.attname, a.attnum, a.attnotnull, a.atttypmod, format_type(a.atttypid, a.atttypmod), {} "
-                  "FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid "
-                  "WHERE a.attrelid = '{}'::oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum",
-                  kTypeFacts, relation),
+                  "FROM ({}) a JOIN pg_type t ON t.oid = a.atttypid "
+                  "ORDER BY a.attnum",
+                  kTypeFacts, columns),
       stop);
   std::map<std::string, TypeFacts> known;
   const auto look_up = [&](const std::string& oid) {
@@ -113,6 +90,80 @@ std::vector<Attribute> describe_columns(Endpoint& endpoint, const std::string& r
     attributes.push_back({std::move(column), row[1], row[2] == "t"});
   }
   return attributes;
+}
+
+}  // namespace
+
+Column column_of(const std::string& name, const std::string& type, int modifier) {
+  Column column{.name = name,
+                .type = type,
+                .expression = quoted_name(name),
+                .kind = kind_of(type, modifier),
+                .padded = type == "bpchar",
+                .zoned = type == "timestamptz" || type == "timetz",
+                .normalised = type == "jsonb",
+                .bounded = type == "money" || (type == "numeric" && modifier >= 0),
+                .bits = kind_of(type, modifier) != Kind::boolean && (type == "bit" || type == "varbit"),
+                .rounds = type.starts_with("timestamp")};
+  if (column.kind == Kind::timestamp || column.kind == Kind::time) {
+    column.fraction_digits = modifier >= 0 ? modifier : kDefaultFractionDigits;
+  }
+  if (column.kind == Kind::boolean) column.expression_type = "int4";
+  if (type == "record") column.json_expression = fmt::format("to_jsonb({})", column.expression);
+  if (type == "oid") column.expression_type = "int8";
+  if (type == "money") column.expression_type = "numeric";
+  if (column.kind == Kind::unknown || type == "anyenum") column.expression_type = "text";
+  // Its cast would add a mask that the address was not written with.
+  if (type == "inet") column.expression = fmt::format("abbrev({})", column.expression);
+  if (!column.expression_type.empty()) column.expression += "::" + column.expression_type;
+  return column;
+}
+
+std::vector<ProbeType> probe_types() {
+  const auto of = [](const std::string& type, const std::string& constant, std::vector<std::string> own_samples = {}) {
+    return ProbeType{column_of("a_" + type, type), constant, std::move(own_samples)};
+  };
+  const Column array{
+      .name = "an_array", .type = "numeric[]", .expression = "an_array::text", .kind = Kind::decimal, .array = true};
+  return {of("int8", "{}::int8"),
+          of("bool", "{}::bool"),
+          of("numeric", "{}::numeric", {"Infinity", "-Infinity", "NaN"}),
+          of("float4", "{}::float4"),
+          of("float8", "{}::float8", {"NaN", "-0"}),
+          of("text", "{}::text"),
+          of("bpchar", "{}::char(40)"),
+          of("uuid", "{}::uuid"),
+          of("bytea", "decode({}, 'hex')"),
+          of("date", "{}::date", {"infinity", "-infinity"}),
+          of("timestamp", "{}::timestamp"),
+          of("timestamptz", "{}::timestamptz", {"infinity", "-infinity"}),
+          of("time", "{}::time"),
+          of("timetz", "{}::timetz", {"01:02:03+05"}),
+          of("interval", "{}::interval", {"1 month", "30 days", "-1 year 02:03:04.5"}),
+          of("jsonb", "{}::jsonb", {R"({"a": 1.50})", R"({"a": "1.5"})", "null"}),
+          {array, "{}::numeric[]", {"{1.50,10}", "{1.5,1}", "{NULL}", "{}"}}};
+}
+
+std::vector<Attribute> describe_columns(Endpoint& endpoint, const std::string& relation, const std::stop_token& stop) {
+  return attributes_of(
+      endpoint,
+      fmt::format("SELECT * FROM pg_attribute WHERE attrelid = '{}'::oid AND attnum > 0 AND NOT attisdropped",
+                  relation),
+      stop);
+}
+
+std::vector<Attribute> describe_result(Endpoint& endpoint, const std::string& select, const std::stop_token& stop) {
+  std::vector<std::string> rows;
+  const auto add = [&](const std::string& name, const std::string& type) {
+    rows.push_back(fmt::format("({}, {}, {})", literal(name), rows.size(), type));
+  };
+  endpoint.run({.sql = select + " LIMIT 0", .on_column = add}, stop, [](std::span<const Value>) {});
+  if (rows.empty()) return {};
+  return attributes_of(endpoint,
+                       fmt::format("SELECT attname, attnum, false AS attnotnull, type::oid AS atttypid, atttypmod "
+                                   "FROM (VALUES {}) v (attname, attnum, type, atttypmod)",
+                                   fmt::join(rows, ", ")),
+                       stop);
 }
 
 }  // namespace driftd::postgres

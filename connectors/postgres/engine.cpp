@@ -162,45 +162,47 @@ class PostgresEngine final : public Engine {
     return nullptr;
   }
 
-  [[nodiscard]] std::shared_ptr<const SqlTable> probe_rows(const SqlTable& table) const override {
-    auto probe = std::make_shared<SqlTable>();
-    probe->dialect = table.dialect;
-    const std::string accented = table.dialect->text_literal("é😀").value_or("''");
-    probe->relation = fmt::format(
-        "(VALUES (4294967297::int8, -12345.678901::numeric, 0.1::float8, 'longer than twelve bytes|' || chr(92) || {}, "
-        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid, decode('00ff80', 'hex'), '1999-12-31'::date, "
-        "'2024-02-29 01:02:03.456789+00'::timestamptz), "
-        "(-1, 'Infinity', 'NaN', '', NULL, '', 'infinity', '-infinity'), (0, 0, '-0', NULL, NULL, NULL, NULL, NULL)) "
-        "AS probe (int8, numeric, float8, text, uuid, bytea, date, timestamptz)",
-        accented);
-    for (const char* type : {"int8", "numeric", "float8", "text", "uuid", "bytea", "date", "timestamptz"}) {
-      probe->info.columns.push_back(column_of(type, type));
-    }
-    return probe;
+  std::shared_ptr<SqlTable> describe_query(Endpoint& endpoint, const std::string& select,
+                                           const std::stop_token& stop) override {
+    // Any table serves to learn the facts of its server.
+    auto table = on_server(Facts(endpoint.fetch(facts_query("pg_catalog.pg_class"), stop).at(0)), endpoint);
+    for (Attribute& attribute : describe_result(endpoint, select, stop))
+      table->info.columns.push_back(std::move(attribute.column));
+    return table;
   }
 
+  [[nodiscard]] Lexis lexis() const override { return {.postgres = true}; }
+
+  [[nodiscard]] std::vector<ProbeType> probe_types() const override { return postgres::probe_types(); }
+
  private:
-  std::shared_ptr<const SqlTable> table_from(const Facts& facts, Endpoint& endpoint,
-                                             const std::stop_token& stop) const {
+  [[nodiscard]] std::shared_ptr<Table> on_server(const Facts& facts, const Endpoint& endpoint) const {
     const Moment server_now = to_moment(Text{facts.now}).value();
     auto table = std::make_shared<Table>();
-    table->oid = facts.oid;
-    table->schema = facts.schema;
-    table->name = facts.name;
     table->in_recovery = facts.in_recovery;
-    table->has_synchronous_standby = facts.synchronous;
-    table->is_subscribed = facts.subscribed;
     table->dialect = make_dialect(facts.version, facts.encoding == "UTF8");
-    table->relation = quoted_path(std::array{table->schema, table->name});
     table->server = facts.server;
     TableInfo& info = table->info;
-    info.name = table->schema + "." + table->name;
     info.location = facts.cluster + "/" + facts.database;
-    info.identity = fmt::format("{}/{}/{}", info.location, table->server, table->oid);
     info.parallelism = spec_.max_connections;
     info.is_server = true;
     info.clock_offset =
         Instant(std::chrono::seconds(server_now.seconds) + Duration(server_now.nanos / 1000)) - endpoint.clock().now();
+    return table;
+  }
+
+  std::shared_ptr<const SqlTable> table_from(const Facts& facts, Endpoint& endpoint,
+                                             const std::stop_token& stop) const {
+    auto table = on_server(facts, endpoint);
+    table->oid = facts.oid;
+    table->schema = facts.schema;
+    table->name = facts.name;
+    table->has_synchronous_standby = facts.synchronous;
+    table->is_subscribed = facts.subscribed;
+    table->relation = quoted_path(std::array{table->schema, table->name});
+    TableInfo& info = table->info;
+    info.name = table->schema + "." + table->name;
+    info.identity = fmt::format("{}/{}/{}", info.location, table->server, table->oid);
     add_storage(facts, *table);
     auto attributes = describe_columns(endpoint, table->oid, stop);
     for (const std::string& index : split(facts.indexes, ","))

@@ -71,7 +71,7 @@ class PostgresTransport final : public Transport {
       pqxx::nontransaction statements(connection);
       if (query.purpose != Query::Purpose::rows) {
         // Statements sent together are one transaction and one round trip.
-        fetch(statements, settings(query, limit) + query.sql, decoder);
+        deliver(statements.exec(settings(query, limit) + query.sql), query, decoder);
         return;
       }
       statements.exec("BEGIN; " + settings(query, limit));
@@ -103,8 +103,12 @@ class PostgresTransport final : public Transport {
     return sql;
   }
 
-  static void fetch(pqxx::nontransaction& statements, const std::string& sql, Decoder& decoder) {
-    const pqxx::result result = statements.exec(sql);
+  // A column's type is told as its OID, a comma and its modifier.
+  static void deliver(const pqxx::result& result, const Query& query, Decoder& decoder) {
+    for (pqxx::row_size_type column = 0; query.on_column && column < result.columns(); ++column) {
+      query.on_column(result.column_name(column),
+                      fmt::format("{}, {}", result.column_type(column), result.column_type_modifier(column)));
+    }
     std::vector<std::string_view> fields;
     for (const auto& row : result) {
       fields.clear();

@@ -7,8 +7,10 @@
 #include <map>
 
 #include "core/plan/pairing.h"
+#include "core/scan/scoped_read.h"
 #include "core/values/number.h"
 #include "core/values/text.h"
+#include "core/values/zone.h"
 
 namespace driftd {
 namespace {
@@ -60,19 +62,22 @@ std::string date_condition(const Dialect& dialect, const Column& column, const T
                      day(range.first), day(range.last));
 }
 
-std::string watermark_condition(const Dialect& dialect, const Column& column, const TimeRange& range) {
-  const bool spelt = column.loose || column.kind == Kind::text || column.kind == Kind::untyped;
-  if (column.kind == Kind::date && !spelt) return date_condition(dialect, column, range);
-  const auto bound = [&](Moment moment, std::int64_t days_wider) {
+std::string watermark_condition(const Dialect& dialect, const SidePlan& plan, const TimeRange& range) {
+  if (!plan.watermark) return "false";
+  const Column& column = *plan.watermark;
+  if (column.loose || column.kind == Kind::text || column.kind == Kind::untyped) {
     // ISO text sorts by its local date, which is within a day of its instant.
-    if (spelt) moment = {(floor_divide(moment.seconds, kSecondsPerDay) + days_wider) * kSecondsPerDay, 0};
-    std::string text;
-    append_timestamp(moment, spelt, text);
-    if (spelt) return quoted_with('\'', text);
-    return column.zoned ? dialect.typed(quoted_with('\'', text + "+00"), "timestamptz")
-                        : dialect.typed(quoted_with('\'', text), "timestamp");
-  };
-  return fmt::format("{} BETWEEN {} AND {}", column.expression, bound(range.first, -1), bound(range.last, 2));
+    const auto day = [&](Moment moment, std::int64_t days_wider) {
+      std::string text;
+      append_timestamp({(floor_divide(moment.seconds, kSecondsPerDay) + days_wider) * kSecondsPerDay, 0}, true, text);
+      return quoted_with('\'', text);
+    };
+    return fmt::format("{} BETWEEN {} AND {}", column.expression, day(range.first, -1), day(range.last, 2));
+  }
+  if (column.kind == Kind::date) return date_condition(dialect, column, range);
+  const auto [first, last] = on_watermark_clock(plan, range);
+  return fmt::format("{} BETWEEN {} AND {}", column.expression, timestamp_constant(dialect, column, first),
+                     timestamp_constant(dialect, column, last));
 }
 
 // How one key column can be matched with constants.
@@ -88,8 +93,10 @@ class KeyMatcher {
   [[nodiscard]] bool applies() const {
     constexpr std::array kSpeltAlike{Form::integer, Form::decimal, Form::text, Form::uuid, Form::date, Form::timestamp};
     const bool binary = planned_.rule.form == Form::bytes && planned_.column.kind == Kind::bytes;
-    return uuid_in_text() ||
-           (keeps_values_apart(planned_) && (binary || std::ranges::count(kSpeltAlike, planned_.rule.form) > 0));
+    PlannedColumn unshifted = planned_;
+    unshifted.rule.origin.shift = nullptr;
+    return (uuid_in_text() && !is_tidied(planned_)) ||
+           (keeps_values_apart(unshifted) && (binary || std::ranges::count(kSpeltAlike, planned_.rule.form) > 0));
   }
 
   [[nodiscard]] std::string expression() const {
@@ -98,8 +105,21 @@ class KeyMatcher {
   }
 
   [[nodiscard]] Constant constant(std::string_view cell) const {
+    if (cell.starts_with(kDigested)) return {.usable = false};
+    const ZoneShift* shift = planned_.rule.origin.shift;
+    const auto moved = shift != nullptr ? to_moment(Text{cell}) : std::nullopt;
+    if (!moved) return stored_constant(cell);
+    const auto stored = shift->preimages(*moved);
+    if (stored.size() != 1) return {.usable = stored.empty()};
+    std::string text;
+    append_timestamp(stored.front(), false, text);
+    return stored_constant(text);
+  }
+
+ private:
+  [[nodiscard]] Constant stored_constant(std::string_view cell) const {
     const auto& [column, rule] = planned_;
-    Constant foreign{.usable = !column.loose && !uuid_in_text()};
+    Constant foreign{.usable = !column.loose && !column.irregular && !uuid_in_text()};
     if (column.kind == Kind::integer || column.kind == Kind::boolean) {
       return parse_integer(cell) ? Constant{std::string(cell)} : foreign;
     }
@@ -113,7 +133,6 @@ class KeyMatcher {
     return {uuid_in_text() ? *literal : dialect_.typed(*literal, column.expression_type)};
   }
 
- private:
   [[nodiscard]] bool uuid_in_text() const {
     return planned_.rule.form == Form::uuid && !planned_.rule.array && planned_.column.kind == Kind::text;
   }
@@ -124,11 +143,15 @@ class KeyMatcher {
 
 // The constants of each key, for the key columns on which the engine can match all of them.
 struct KeyConstants {
+  static constexpr std::size_t kMostMatched = 4;
+
   KeyConstants(const Dialect& dialect, const SidePlan& plan, const std::vector<Key>& keys) : rows(keys.size()) {
     std::vector<std::string_view> unread(keys.begin(), keys.end());
     for (const PlannedColumn& planned : plan.key()) {
       const KeyMatcher matcher(dialect, planned);
-      bool usable = matcher.applies();
+      // A few columns of a whole row narrow the read enough, and keep the statement short.
+      const bool enough = plan.multiset && expressions.size() >= kMostMatched && (indexed || !planned.column.indexed);
+      bool usable = !enough && matcher.applies();
       std::vector<std::optional<std::string>> constants;
       for (std::string_view& rest : unread) {
         const Cell cell = unpack_cell(rest);
@@ -192,6 +215,7 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
   const auto& [plan, scope] = std::tie(read.plan, read.scope);
   const Column& first = plan.columns.front().column;
   if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
+  if (!plan.filter.empty()) terms.push_back(plan.filter);
   for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(dialect, mark));
   if (scope.ranges && scope.seek_ranges) {
     terms.push_back(range_condition(dialect, first, *scope.ranges));
@@ -199,10 +223,9 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
     const HashDialect& hashes = *dialect.hashes();
     terms.push_back(hashes.among(range_bucket(hashes, first, scope.ranges->buckets), scope.ranges->ids));
   }
-  if (scope.watermarks)
-    terms.push_back(plan.watermark ? watermark_condition(dialect, *plan.watermark, *scope.watermarks) : "false");
+  if (scope.watermarks) terms.push_back(watermark_condition(dialect, plan, *scope.watermarks));
   if (scope.fresh && plan.watermark)
-    terms.push_back(dialect.is_not_true(watermark_condition(dialect, *plan.watermark, *scope.fresh)));
+    terms.push_back(dialect.is_not_true(watermark_condition(dialect, plan, *scope.fresh)));
   if (scope.keys) {
     const KeyConstants constants(dialect, plan, *scope.keys);
     if (!constants.expressions.empty()) terms.push_back(key_condition(dialect, constants));
@@ -212,6 +235,13 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
 
 std::string Conditions::clause() const {
   return terms.empty() ? "" : fmt::format(" WHERE {}", fmt::join(terms, " AND "));
+}
+
+std::string timestamp_constant(const Dialect& dialect, const Column& column, Moment moment) {
+  std::string text;
+  append_timestamp(moment, false, text);
+  return column.zoned ? dialect.typed(quoted_with('\'', text + "+00"), "timestamptz")
+                      : dialect.typed(quoted_with('\'', text), "timestamp");
 }
 
 std::string range_bucket(const HashDialect& hashes, const Column& column, const Buckets& buckets) {

@@ -20,6 +20,9 @@ struct Conditions {
   bool seeks = false;  // See Query::seeks.
 };
 
+// For a comparison with a column of timestamps.
+[[nodiscard]] std::string timestamp_constant(const Dialect& dialect, const Column& column, Moment moment);
+
 // The bucket of an integer column, for buckets by range.
 [[nodiscard]] std::string range_bucket(const HashDialect& hashes, const Column& column, const Buckets& buckets);
 

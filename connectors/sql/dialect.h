@@ -37,7 +37,7 @@ class HashDialect {
   // Whether a 64-bit integer is in a list that may be very long.
   [[nodiscard]] virtual std::string among(const std::string& integer, std::span<const std::int64_t> list) const;
 
-  // Joins texts, none of which is NULL. If the result may be cut short or become NULL, the query must fail.
+  // Joins texts, none of which is NULL. A result that is cut short or NULL must not hash like any other.
   [[nodiscard]] virtual std::string concatenated(std::span<const std::string> texts) const;
   [[nodiscard]] virtual std::string bit_and(const std::string& hash, std::uint64_t mask) const;
   // An integer that may be negative, divided by 2^bits and rounded down. NULL counts as 0.
@@ -60,6 +60,8 @@ class Dialect {
   // A text expression that compares by code points.
   [[nodiscard]] virtual std::string binary_collated(const std::string& text) const = 0;
 
+  // The column in a select list. Conditions use its plain expression, which an index or a partition can serve.
+  [[nodiscard]] virtual std::string delivered(const Column& column) const { return column.expression; }
   [[nodiscard]] virtual std::string identifier(std::string_view name) const;
   [[nodiscard]] virtual std::string as_text(const std::string& value) const { return "CAST(" + value + " AS text)"; }
   [[nodiscard]] virtual std::string without_trailing_zeros(const std::string& text) const;

@@ -31,11 +31,16 @@ class Endpoint {
   [[nodiscard]] TextRows fetch(const std::string& sql, const std::stop_token& stop);
   // Throws Error when there is no such table.
   [[nodiscard]] std::shared_ptr<const SqlTable> describe(const std::string& table, const std::stop_token& stop);
+  // See Engine::describe_query.
+  [[nodiscard]] std::shared_ptr<SqlTable> describe_query(const std::string& select, const std::stop_token& stop) {
+    return engine_->describe_query(*this, select, stop);
+  }
 
   [[nodiscard]] Instant ready_at(Instant now);
 
-  // The outcome of `probe`, which runs only when this server has not been asked about the scheme.
-  [[nodiscard]] bool remembered(const std::string& server, HashScheme scheme, const std::function<bool()>& probe);
+  // The outcome of `probe`, which runs only when this server has not been asked the question.
+  [[nodiscard]] bool remembered(const std::string& server, const std::string& question,
+                                const std::function<bool()>& probe);
 
  private:
   class Lease;
@@ -52,7 +57,7 @@ class Endpoint {
   std::size_t leased_ = 0;
   std::vector<std::unique_ptr<Transport>> idle_;
   std::string probed_server_;
-  std::map<HashScheme, bool> probes_;
+  std::map<std::string, bool> probes_;
 };
 
 }  // namespace driftd

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "connectors/sql/dialect.h"
 #include "connectors/sql/transport.h"
@@ -11,6 +12,16 @@
 namespace driftd {
 
 class Endpoint;
+
+// Keeps a table that has no transactions, such as a set of files, from changing unnoticed under a check.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+  // Later queries read the table as it is now.
+  virtual void advance(Endpoint& endpoint, const std::stop_token& stop) = 0;
+  // Throws Replaced when what a query has read so far was altered since. Mere additions do not count.
+  virtual void require_intact(Endpoint& endpoint, const std::stop_token& stop) = 0;
+};
 
 // A table as SQL reaches it.
 struct SqlTable {
@@ -21,6 +32,9 @@ struct SqlTable {
   std::string relation;                                                      // For a FROM clause.
   std::string version = "NULL";                                              // The expression of a row's version.
   std::function<std::string(Endpoint&, const std::stop_token&)> generation;  // Of the extent, now.
+  std::shared_ptr<Snapshot> snapshot;                                        // Optional.
+  // Optional. Cuts a slice into parts, each read by one statement, where its rows may be far more than its share.
+  std::function<std::vector<Slice>(Endpoint&, const Slice&, const std::stop_token&)> divide;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
   std::string (*written_since)(const std::string& mark) = nullptr;  // A condition.
   std::string server;  // Changes when the server may have been replaced, which calls for a new probe.
@@ -28,6 +42,26 @@ struct SqlTable {
 
 // A SqlTable::generation that is the one value of a query.
 [[nodiscard]] decltype(SqlTable::generation) generation_from(std::string sql);
+
+// Where an engine's SQL quotes and comments, beyond '', "", -- and /* */.
+struct Lexis {
+  bool backslash_escapes = false;  // In every '' text.
+  bool postgres = false;           // E'' texts, $tag$ texts and nested comments.
+  bool dollar_texts = false;       // $$ texts and // comments.
+  bool backticks = false;          // `` names.
+  bool brackets = false;           // [] names.
+  bool mysql = false;              // # comments, a space after --, and backslashes in "".
+};
+
+// A type of which the guard (guard.h) hashes constants. It must hold a 64-bit integer, a decimal(30,9), 40 characters
+// or bytes, or the years 1 to 9999, whichever its kind asks for.
+struct ProbeType {
+  Column column;         // As describe() gives it. Its name is unique in the list, and needs no quotes.
+  std::string constant;  // A format that makes the type of a text constant or NULL, as in "CAST({} AS bigint)".
+  // Besides the guard's samples, which are ISO texts, with hex for bytes and 0 or 1 for booleans. It has none for
+  // arrays, JSON and intervals.
+  std::vector<std::string> own_samples;
+};
 
 // All that is particular to one kind of database. Safe to use from several threads. Calls throw Error.
 class Engine {
@@ -38,8 +72,13 @@ class Engine {
   // Nothing when there is no such table.
   [[nodiscard]] virtual std::shared_ptr<const SqlTable> describe(Endpoint& endpoint, const std::string& table,
                                                                  const std::stop_token& stop) = 0;
-  // For a server: literal rows of every kind that it hashes, in the dialect of `table`. The first column is a key.
-  [[nodiscard]] virtual std::shared_ptr<const SqlTable> probe_rows(const SqlTable& /*table*/) const { return nullptr; }
+  // The result of one SELECT, without reading its rows: `dialect`, `server`, and of `info` the columns (read by their
+  // quoted names, as a view's would be), location, is_server, parallelism and clock_offset. The caller sets the rest.
+  [[nodiscard]] virtual std::shared_ptr<SqlTable> describe_query(Endpoint& endpoint, const std::string& select,
+                                                                 const std::stop_token& stop) = 0;
+  [[nodiscard]] virtual Lexis lexis() const { return {}; }
+  // For a server: a type of every kind that it hashes. A table with a column of any other kind is hashed in driftd.
+  [[nodiscard]] virtual std::vector<ProbeType> probe_types() const { return {}; }
 };
 
 }  // namespace driftd

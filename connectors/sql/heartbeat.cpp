@@ -4,6 +4,7 @@
 
 #include "core/plan/pairing.h"
 #include "core/values/number.h"
+#include "core/values/zone.h"
 
 namespace driftd {
 namespace {
@@ -32,12 +33,16 @@ class HeartbeatFence final : public Fence {
       }
       columns[side] = table->info.columns[*index];
       identities[side] = table->info.identity;
-      queries_[side] = fmt::format("SELECT max({}) FROM {}", columns[side].expression, table->relation);
+      snapshots_[side] = table->snapshot;
+      queries_[side] = fmt::format("SELECT max({}) FROM {}", table->dialect->delivered(columns[side]), table->relation);
     }
     if (identities[kSource] == identities[kTarget]) {
       throw Error(ErrorKind::schema, "both sides read the same heartbeat table: name its copy in fence.target_table");
     }
     fraction_digits_ = rule_for(columns[kSource], columns[kTarget], Rule{}.float_digits, false).fraction_digits;
+    const auto zone = [&](std::size_t side) { return columns[side].zoned ? "" : endpoints_[side]->spec().timezone; };
+    if (zone(kSource) == zone(kTarget)) return;
+    for (const std::size_t side : kSides) to_local_[side] = ZoneShift::between("", zone(side));
   }
 
   std::string position(const std::stop_token& stop) override { return latest(kSource, stop); }
@@ -59,6 +64,7 @@ class HeartbeatFence final : public Fence {
   }
 
   [[nodiscard]] std::string latest(std::size_t side, const std::stop_token& stop) const {
+    if (snapshots_[side]) snapshots_[side]->advance(*endpoints_[side], stop);
     std::string beat = endpoints_[side]->fetch(queries_[side], stop).at(0).at(0);
     if (const auto number = parse_decimal(beat)) {
       beat.clear();
@@ -68,11 +74,23 @@ class HeartbeatFence final : public Fence {
       throw Error(ErrorKind::schema, fmt::format("connection '{}': the heartbeat is neither a timestamp nor an integer",
                                                  endpoints_[side]->spec().name));
     }
-    return beat;
+    return in_utc(side, beat);
+  }
+
+  // In an hour that the clocks repeat, the source's beat is taken to be the later and the copy's the earlier.
+  [[nodiscard]] std::string in_utc(std::size_t side, const std::string& beat) const {
+    const auto local = to_local_[side] != nullptr && !parse_integer(beat) ? to_moment(Text{beat}) : std::nullopt;
+    if (!local || has_offset(Text{beat})) return beat;
+    const auto [earlier, later] = to_local_[side]->readings(*local);
+    std::string text;
+    append_timestamp(side == kSource ? later : earlier, false, text);
+    return text;
   }
 
   PerSide<std::shared_ptr<Endpoint>> endpoints_;
+  PerSide<std::shared_ptr<Snapshot>> snapshots_;
   PerSide<std::string> queries_;
+  PerSide<const ZoneShift*> to_local_{};
   int fraction_digits_ = kMaxFractionDigits;
 };
 

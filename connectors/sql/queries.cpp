@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "connectors/sql/conditions.h"
+#include "connectors/sql/local_time.h"
 
 namespace driftd {
 namespace {
@@ -43,10 +44,18 @@ class HashSql {
  private:
   [[nodiscard]] bool native() const { return read_.hashing.scheme == HashScheme::native; }
 
+  [[nodiscard]] std::string spoiler(const PlannedColumn& planned, std::string_view spoilt,
+                                    std::string_view sound) const {
+    return fmt::format("(CASE WHEN {} THEN {} ELSE {} END)", misses_shift(dialect_, planned), spoilt, sound);
+  }
+
   [[nodiscard]] std::string terms(std::size_t begin, std::size_t end) const {
     std::vector<std::string> terms;
     for (std::size_t column = begin; column < end; ++column) {
-      terms.push_back(hashes_.native_term(read_.plan.columns[column], read_.hashing.seeds_of(column)));
+      const PlannedColumn& planned = read_.plan.columns[column];
+      const ColumnSeeds seeds = read_.hashing.seeds_of(column);
+      terms.push_back(hashes_.native_term(with_shift(dialect_, planned), seeds));
+      if (planned.rule.origin.shift != nullptr) terms.push_back(spoiler(planned, std::to_string(seeds.salt), "0"));
     }
     return terms.empty() ? "0" : hashes_.native_xor(terms);
   }
@@ -55,12 +64,12 @@ class HashSql {
     const auto literal = [&](std::string_view text) { return dialect_.text_literal(text).value(); };
     std::vector<std::string> texts{literal(std::to_string(read_.hashing.seed))};
     for (const PlannedColumn& planned : std::span(read_.plan.columns).first(columns)) {
-      std::string value = hashes_.text_of(planned);
+      std::string value = hashes_.text_of(with_shift(dialect_, planned));
       if (planned.rule.hashed_as == Form::text) {
         value =
             fmt::format("replace(replace({}, {}, {}), '|', {})", value, literal("\\"), literal("\\\\"), literal("\\|"));
       }
-      texts.emplace_back("'|'");
+      texts.push_back(planned.rule.origin.shift != nullptr ? spoiler(planned, "'|?'", "'|'") : "'|'");
       texts.push_back(fmt::format("coalesce({}, {})", value, literal("\\N")));
     }
     return hashes_.digest(read_.hashing.scheme, hashes_.concatenated(texts));
@@ -77,6 +86,23 @@ void add_term(Conditions& conditions, std::string term) {
 
 Kind delivered_kind(const Column& column) { return column.array ? Kind::text : column.kind; }
 
+// An engine's own equality can be looser than the rule: it may ignore case, or equate a month with 30 days.
+std::string told_apart(const Dialect& dialect, const Column& column) {
+  const bool by_text = column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
+  return by_text ? dialect.binary_collated(dialect.as_text(column.expression)) : dialect.delivered(column);
+}
+
+// For a FROM clause. Rows that share the highest version all stay, and are then a repeated key.
+std::string current_rows(const SqlTable& table, const SidePlan& plan) {
+  if (!plan.newest_by) return table.relation;
+  std::vector<std::string> key;
+  for (const PlannedColumn& planned : plan.key()) key.push_back(told_apart(*table.dialect, planned.column));
+  return fmt::format(
+      "(SELECT * FROM (SELECT versions.*, rank() OVER (PARTITION BY {} ORDER BY coalesce(CAST({} AS decimal(20,0)), 0) "
+      "DESC) AS driftd_rank FROM (SELECT * FROM {}) AS versions) AS ranked WHERE driftd_rank = 1) AS newest",
+      fmt::join(key, ", "), plan.newest_by->expression, table.relation);
+}
+
 }  // namespace
 
 Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets) {
@@ -88,7 +114,7 @@ Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buc
   const std::string rows = fmt::format(
       "SELECT {} AS k, {} AS v{} FROM {}{}", hashes.key(), hashes.row_part(),
       by_range ? fmt::format(", {} AS r", range_bucket(spelling, read.plan.columns.front().column, buckets)) : "",
-      table.relation, conditions.clause());
+      current_rows(table, read.plan), conditions.clause());
   const std::string not_excluded = hashes.not_excluded("k");
   const bool key_used_twice = !by_range || !not_excluded.empty();
   return {.sql = fmt::format("SELECT {}, count(*), {} FROM ({}) AS hashed{} GROUP BY 1",
@@ -107,35 +133,44 @@ Query rows_query(const SqlTable& table, const Read& read, Projection projection)
   if (read.plan.hashes_itself) {
     const HashSql hashes(*table.dialect, read);
     add_term(conditions, hashes.selected());
-    add_term(conditions, hashes.not_excluded(hashes.key()));
+    if (!read.scope.excluded.empty()) add_term(conditions, hashes.not_excluded(hashes.key()));
   }
   const auto& watermark = read.plan.watermark;
   const bool with_watermark = watermark && (projection != Projection::values || read.scope.watermarks);
-  std::vector<std::string> list{with_watermark ? watermark->expression : "NULL",
+  std::vector<std::string> list{with_watermark ? table.dialect->delivered(*watermark) : "NULL",
                                 projection == Projection::everything ? table.version : "NULL"};
   Query query{.purpose = Query::Purpose::rows, .kinds = {Kind::text, Kind::text}, .seeks = conditions.seeks};
   for (const PlannedColumn& planned : projection == Projection::key ? read.plan.key() : read.plan.columns) {
-    list.push_back(planned.column.expression);
+    list.push_back(table.dialect->delivered(planned.column));
     query.kinds.push_back(delivered_kind(planned.column));
   }
-  query.sql = fmt::format("SELECT {} FROM {}{}", fmt::join(list, ", "), table.relation, conditions.clause());
+  query.sql =
+      fmt::format("SELECT {} FROM {}{}", fmt::join(list, ", "), current_rows(table, read.plan), conditions.clause());
   return query;
+}
+
+Query column_hashes_query(const SqlTable& table, const Read& read) {
+  std::vector<std::string> list{read.plan.columns.front().column.expression};
+  for (const PlannedColumn& planned : read.plan.columns) {
+    const SidePlan alone{.columns = {planned}, .key_size = 1};
+    list.push_back(HashSql(*table.dialect, {alone, read.hashing, read.scope}).key());
+  }
+  return {.sql = fmt::format("SELECT {} FROM {}", fmt::join(list, ", "), table.relation),
+          .purpose = Query::Purpose::summary,
+          .kinds = std::vector(list.size(), Kind::integer)};
 }
 
 Query repeated_keys_query(const SqlTable& table, const SidePlan& plan) {
   Query query{.purpose = Query::Purpose::rows};
   std::vector<std::string> list;
   for (const auto& [column, rule] : plan.key()) {
-    // An engine's own equality can be looser than the rule: it may ignore case, or equate a month with 30 days.
-    const bool by_text = column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
-    list.push_back(by_text ? table.dialect->binary_collated(table.dialect->as_text(column.expression))
-                           : column.expression);
+    list.push_back(told_apart(*table.dialect, column));
     query.kinds.push_back(delivered_kind(column));
   }
   const Hashing unused;
   const Scope everything;
   query.sql = fmt::format("SELECT {0} FROM {1}{2} GROUP BY {0} HAVING count(*) > 1", fmt::join(list, ", "),
-                          table.relation, Conditions(*table.dialect, {plan, unused, everything}).clause());
+                          current_rows(table, plan), Conditions(*table.dialect, {plan, unused, everything}).clause());
   return query;
 }
 

@@ -133,6 +133,20 @@ class SqliteEngine final : public Engine {
     return nullptr;
   }
 
+  std::shared_ptr<SqlTable> describe_query(Endpoint& endpoint, const std::string& select,
+                                           const std::stop_token& stop) override {
+    auto table = std::make_shared<SqlTable>();
+    table->dialect = std::make_shared<SqliteDialect>();
+    table->info.location = path_;
+    const auto add = [&](const std::string& name, const std::string& declared) {
+      table->info.columns.emplace_back(column_of(name, declared)).unconverted = true;
+    };
+    endpoint.run({.sql = select + " LIMIT 0", .on_column = add}, stop, [](std::span<const Value>) {});
+    return table;
+  }
+
+  [[nodiscard]] Lexis lexis() const override { return {.backticks = true, .brackets = true}; }
+
  private:
   static void add_columns(Endpoint& endpoint, const std::stop_token& stop, TableInfo& info) {
     const std::string name = quoted_with('\'', info.name);

@@ -84,8 +84,12 @@ class SqliteTransport final : public Transport {
     const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement(prepared, sqlite3_finalize);
     if (status == SQLITE_OK) {
       std::vector<Value> values(static_cast<std::size_t>(sqlite3_column_count(prepared)));
+      for (int column = 0; query.on_column && column < std::ssize(values); ++column) {
+        const char* declared = sqlite3_column_decltype(prepared, column);
+        query.on_column(sqlite3_column_name(prepared, column), declared != nullptr ? declared : "");
+      }
       while ((status = sqlite3_step(prepared)) == SQLITE_ROW) {
-        for (int column = 0; Value& value : values) value = value_of(sqlite3_column_value(prepared, column++));
+        for (int column = 0; Value & value : values) value = value_of(sqlite3_column_value(prepared, column++));
         sink(values);
       }
     }

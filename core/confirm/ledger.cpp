@@ -1,6 +1,7 @@
 #include "core/confirm/ledger.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,6 +12,32 @@
 
 namespace driftd {
 namespace {
+
+// Each of these is empty without the settings that it stands for.
+std::string shaped_key_signature(const Context& context) {
+  const SidePlan& source = context.plan.sides[kSource];
+  std::string text = context.spec.source_shape.query + context.spec.target_shape.query;
+  if (source.multiset) text += "multiset";
+  for (const auto& [column, rule] : source.key()) {
+    if (rule.tolerance.of_texts()) text += fmt::format("{:?}{}", column.name, in_words(rule.tolerance));
+    if (rule.form == Form::timestamp)
+      text += context.reader(kSource).info().timezone + context.reader(kTarget).info().timezone;
+  }
+  return text;
+}
+
+std::string shaped_plan_signature(const Context& context, std::size_t side) {
+  const SidePlan& plan = context.plan.sides[side];
+  const Shape& shape = side == kSource ? context.spec.source_shape : context.spec.target_shape;
+  std::string text = shape.query + plan.filter + context.reader(side).info().timezone;
+  if (!shape.expressions.empty()) text += fmt::format("{}", shape.expressions);
+  if (side == kTarget && !context.spec.column_map.empty()) text += fmt::format("{}", context.spec.column_map);
+  if (plan.newest_by) text += plan.newest_by->name;
+  for (const auto& [column, rule] : plan.columns) {
+    if (rule.tolerance != Tolerance()) text += fmt::format("{:?}{}", column.name, in_words(rule.tolerance));
+  }
+  return text;
+}
 
 // All that decides how a key is spelt. Widening its type changes none of it.
 std::string key_signature_of(const Context& context) {
@@ -24,14 +51,16 @@ std::string key_signature_of(const Context& context) {
     text += fmt::format("{:?}{}/{}{}{}", column.name, static_cast<int>(form), rule.array, rule.padded,
                         rule.fraction_digits);
   }
-  return text;
+  return text + shaped_key_signature(context);
 }
 
 std::string plan_signature_of(const Context& context) {
   std::string text;
   text += fmt::format("{:?}{}/{}", context.spec.watermark_column, context.spec.grace.count(),
                       static_cast<int>(context.plan.scheme));
-  for (const SidePlan& side : context.plan.sides) {
+  for (const std::size_t index : kSides) {
+    const SidePlan& side = context.plan.sides[index];
+    text += shaped_plan_signature(context, index);
     text += side.hashes_itself ? '+' : '-';
     for (const auto& [column, rule] : side.columns)
       text += fmt::format("{:?}{:?}{}", column.name, column.type, rule.float_digits);
@@ -45,7 +74,8 @@ std::string short_digest(std::string_view text) { return to_hex(sha256(text).sub
 KeyStyle style_of(const PlannedColumn& planned) {
   const auto& [column, rule] = planned;
   if (rule.array) return KeyStyle::text;
-  if (rule.form == Form::timestamp) return column.zoned ? KeyStyle::zoned_timestamp : KeyStyle::timestamp;
+  if (rule.form == Form::timestamp)
+    return column.zoned && rule.shift == nullptr ? KeyStyle::zoned_timestamp : KeyStyle::timestamp;
   return rule.form == Form::integer || rule.form == Form::decimal ? KeyStyle::number : KeyStyle::text;
 }
 
@@ -93,7 +123,7 @@ void Ledger::adopt(const Context& context) {
     *this = {.salt = Lookup3::hash(1, context.options.seed), .key_signature = signature};
     for (const PlannedColumn& part : source.key()) key_styles.push_back(style_of(part));
   }
-  show_keys = context.spec.show_keys;
+  show_keys = context.spec.show_keys && !source.multiset;
   const auto signature = short_digest(plan_signature_of(context));
   const bool new_stream = marks.stream != context.tables.fencing.description;
   if (new_stream) marks = {.stream = context.tables.fencing.description};
@@ -161,7 +191,7 @@ void Ledger::settle() {
 void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
   if (overflow.vouched) result.drift = overflow.confirmed;
   const auto add = [&](const Suspect& suspect, std::vector<KeyPart> key) {
-    ++result.drift[suspect.kind];
+    result.drift[suspect.kind] += rows_affected(suspect.kind, suspect.sides);
     result.drift_keys.push_back({std::move(key), suspect.kind, suspect.first_seen});
   };
   for (const auto& [key, suspect] : suspects) {
@@ -170,7 +200,8 @@ void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
     parts.reserve(key_styles.size());
     std::string_view rest = key;
     for (const KeyStyle style : key_styles) parts.push_back(shown(unpack_cell(rest), style));
-    add(suspect, spec.show_keys ? std::move(parts) : std::vector<KeyPart>{{KeyPart::Type::text, digest_of(key)}});
+    add(suspect,
+        spec.show_keys && show_keys ? std::move(parts) : std::vector<KeyPart>{{KeyPart::Type::text, digest_of(key)}});
   }
   for (const auto& [digest, suspect] : sealed) {
     if (suspect.confirmed) add(suspect, {{KeyPart::Type::text, digest}});

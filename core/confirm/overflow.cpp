@@ -24,14 +24,15 @@ bool OverflowTally::has_lasted(const Pairing& pairing) const {
 
 void OverflowTally::add(const Pairing& pairing, bool lasted) {
   const bool confirmed = !terms_.needs_wait || lasted;
-  ++(confirmed ? next_.confirmed : unexplained_)[pairing.difference.value()];
+  const DriftKind kind = pairing.difference.value();
+  (confirmed ? next_.confirmed : unexplained_)[kind] += rows_affected(kind, pairing.sides);
+  if (!confirmed) ++next_.waiting;
   const bool keep = terms_.needs_wait && terms_.sweeps_again && (confirmed || renews_waiting());
   auto& prints = confirmed ? next_.confirmed_prints : next_.waiting_prints;
   if (keep && prints.size() < Overflow::kMostPrints) prints.push_back(print_of(pairing));
 }
 
 void OverflowTally::finish(const Streak& restarted) {
-  next_.waiting = unexplained_.total();
   // A restart loses the prints. Their drift stands, as far as rows still differ, until it can be confirmed anew.
   if (overflow_.confirmed_prints.empty() && !terms_.ripe) {
     for (const DriftKind kind : kDriftKinds)

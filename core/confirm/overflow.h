@@ -48,7 +48,7 @@ class OverflowTally {
   Overflow& overflow_;
   Terms terms_;
   Overflow next_;
-  DriftCounts unexplained_;
+  DriftCounts unexplained_;  // Rows, while `waiting` counts keys.
 };
 
 }  // namespace driftd

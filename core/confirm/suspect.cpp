@@ -21,6 +21,12 @@ std::vector<std::uint32_t> faults_of(const Plan& plan, const Pairing& pairing, D
   return faults;
 }
 
+// Of equal rows without a key: the source's count has moved on, and the copy's has come to where that was, or beyond.
+bool passed_last_count(const PerSide<Sighting>& last, const PerSide<Sighting>& now) {
+  const auto [low, high] = std::minmax(last[kTarget].rows, now[kTarget].rows);
+  return now[kSource].rows != last[kSource].rows && low <= last[kSource].rows && last[kSource].rows <= high;
+}
+
 bool is_steady_drift(const Suspect& suspect, const Evidence& evidence, const Patience& patience) {
   const auto lasts = [&](const Streak& streak, std::uint32_t rounds) {
     return streak.outlasts(patience.steady, std::max(patience.rounds, rounds), evidence);
@@ -47,6 +53,7 @@ Suspect::Outcome Suspect::observe(const Plan& plan, const Pairing& pairing, cons
   const auto& [source, copy] = pairing.sides;
   const bool reached_last_source = copy.rows == sides[kSource].rows && copy.content == sides[kSource].content;
   if (seen() && copy.rows <= 1 && reached_last_source) return Outcome::following;
+  if (seen() && plan.sides[kSource].multiset && passed_last_count(sides, pairing.sides)) return Outcome::following;
 
   kind = *pairing.difference;
   auto found = faults_of(plan, pairing, kind);

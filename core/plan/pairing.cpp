@@ -101,7 +101,9 @@ Rule rule_for(const Column& source, const Column& target, int float_precision, b
 Origin origin_of(const Rule& rule, const Column& column, const Column& other) {
   Origin origin{.array = column.array,
                 .document = rule.array && !column.array && column.kind == Kind::json,
-                .bits = column.bits && (is_whole(other.kind) || is_float(other.kind) || other.kind == Kind::decimal)};
+                .bits = column.bits && (is_whole(other.kind) || is_float(other.kind) || other.kind == Kind::decimal),
+                .shift = rule.origin.shift,
+                .offset_shift = rule.origin.offset_shift};
   if (column.array && is_float(column.kind))
     origin.floats = column.kind == Kind::float32 ? Form::float32 : Form::float64;
   if (rule.key) return origin;
@@ -125,9 +127,15 @@ void choose_hashing(Rule& rule, const PerSide<const Column*>& columns, const Per
   rule.hashed_as = spelt && rule.form != Form::bytes ? Form::text : rule.form;
   rule.hashed_raw = rule.form == Form::json && !rule.array && !rule.key && !columns[kSource]->normalised &&
                     !columns[kTarget]->normalised && any_server([](const Column&) { return true; });
+  rule.hashed_tidied = !any_server([](const Column& column) { return is_spelt(column.kind); });
   rule.hashed_like_numeric = !rule.key && any_server([&](const Column& column) {
     return rule.form == Form::json || column.kind == Kind::decimal;
   });
+}
+
+bool is_tidied(const PlannedColumn& planned) {
+  const auto& [column, rule] = planned;
+  return rule.tolerance.of_texts() && (column.loose || is_spelt(column.kind));
 }
 
 bool hashes_exactly(const PlannedColumn& planned) {
@@ -140,6 +148,7 @@ bool hashes_exactly(const PlannedColumn& planned) {
 bool keeps_values_apart(const PlannedColumn& planned) {
   const auto& [column, rule] = planned;
   if (!has_form(column, rule) || column.unconverted) return false;
+  if (is_tidied(planned) || rule.origin.shift != nullptr) return false;
   if (column.loose && column.kind != Kind::integer && column.kind != Kind::text) return false;
   if (column.loose && rule.booleans) return false;
   if (is_spelt(column.kind)) return !rule.padded || (column.padded && !column.loose);

@@ -15,6 +15,9 @@ namespace driftd {
 // Sets how the rule hashes, given which sides hash themselves.
 void choose_hashing(Rule& rule, const PerSide<const Column*>& columns, const PerSide<bool>& hashes_itself);
 
+// Whether rules for texts change the values of this column.
+[[nodiscard]] bool is_tidied(const PlannedColumn& planned);
+
 // Whether an engine can give equal values of this column one hash, as a key needs.
 [[nodiscard]] bool hashes_exactly(const PlannedColumn& planned);
 

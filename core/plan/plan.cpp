@@ -4,24 +4,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "core/error.h"
+#include "core/plan/empty_cells.h"
+#include "core/plan/loaders.h"
 #include "core/plan/pairing.h"
-#include "core/values/text.h"
+#include "core/plan/shaping.h"
+#include "core/values/zone.h"
 
 namespace driftd {
 namespace {
-
-constexpr std::array<std::pair<std::string_view, DeleteMark::When>, 6> kDeleteMarks{{
-    {"_fivetran_deleted", DeleteMark::When::is_true},
-    {"_fivetran_active", DeleteMark::When::is_false},
-    {"_ab_cdc_deleted_at", DeleteMark::When::not_null},
-    {"__deleted", DeleteMark::When::is_true},
-    {"_peerdb_is_deleted", DeleteMark::When::is_true},
-    {"_sdc_deleted_at", DeleteMark::When::not_null},
-}};
 
 // The columns of one table, by name.
 class Columns {
@@ -53,34 +49,82 @@ class Planner {
       : spec_(spec), tables_(tables), source_(*tables[kSource], "source"), target_(*tables[kTarget], "target") {}
 
   Plan pair_columns() && {
-    pair_key();
+    read_column_map();
+    require_paired_expressions();
+    for (const std::string& name : key_names()) pair_named(name, "primary_key", true);
     pair_values();
+    finish_key();
+    set_tolerances();
     find_watermark();
-    find_delete_marks();
+    find_hidden_rows();
     return std::move(plan_);
   }
 
  private:
-  // A target column that bears another source column's exact name belongs to that one.
+  [[nodiscard]] const std::vector<std::string>& key_names() const {
+    return spec_.primary_key.empty() ? tables_[kSource]->primary_key : spec_.primary_key;
+  }
+
+  void read_column_map() {
+    for (const auto& [from, to] : spec_.column_map) {
+      const Column& other = target_.require(to, "column_map");
+      if (is_mapped_to(&other) || !mapped_.emplace(&source_.require(from, "column_map"), &other).second) {
+        throw Error(ErrorKind::schema, fmt::format("column_map names '{}' or '{}' twice", from, to));
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_mapped_to(const Column* other) const {
+    return std::ranges::any_of(mapped_, [&](const auto& entry) { return entry.second == other; });
+  }
+
+  // An expression under a misspelt name would add a column, and leave the intended one as it is.
+  void require_paired_expressions() const {
+    const auto refuse = [](std::string_view side, const std::string& name, std::string_view other) {
+      throw Error(ErrorKind::schema,
+                  fmt::format("{}_expressions names '{}', but no column of the {} goes with it", side, name, other));
+    };
+    for (const auto& [name, sql] : spec_.source_shape.expressions) {
+      const Column& column = source_.require(name, "source_expressions");
+      if (counterpart(column) == nullptr && source_.find(spec_.watermark_column) != &column)
+        refuse("source", name, "target");
+    }
+    for (const auto& [name, sql] : spec_.target_shape.expressions) {
+      const Column* other = &target_.require(name, "target_expressions");
+      if (std::ranges::none_of(tables_[kSource]->columns, [&](const Column& own) { return counterpart(own) == other; }))
+        refuse("target", name, "source");
+    }
+  }
+
+  // A target column that is mapped to, or bears another source column's exact name, belongs to that one.
   [[nodiscard]] const Column* counterpart(const Column& column) const {
+    if (const auto mapped = mapped_.find(&column); mapped != mapped_.end()) return mapped->second;
     const Column* other = target_.find(column.name);
+    if (is_mapped_to(other)) return nullptr;
     const bool taken = other != nullptr && other->name != column.name &&
                        std::ranges::count(tables_[kSource]->columns, other->name, &Column::name) > 0;
     return taken ? nullptr : other;
   }
 
   void pair(const Column& source, const Column& target, bool key) {
-    const PerSide<Column> columns{read_against(source, target), read_against(target, source)};
-    const Rule rule = rule_for(columns[kSource], columns[kTarget], spec_.float_precision, key);
+    PerSide<Column> columns{read_against(source, target), read_against(target, source)};
+    if (key) {
+      fill_empty_keys(columns, tables_);
+    } else if (source.json_field && target.json_field) {
+      columns = {read_against(source, {.kind = Kind::json}), read_against(target, {.kind = Kind::json})};
+    }
+    const Rule rule = rule_for(columns[kSource], columns[kTarget], spec_.float_precision, key || key_names().empty());
     for (const std::size_t side : kSides) plan_.sides[side].columns.push_back({columns[side], rule});
+    set_time_zones(plan_.sides[kSource].columns.back(), plan_.sides[kTarget].columns.back(), tables_);
     paired_.insert(&target);
   }
 
   void pair_named(const std::string& name, std::string_view setting, bool key) {
     const Column& column = source_.require(name, setting);
     if (!settled_.insert(&column).second) return;
-    const Column& other = target_.require(column.name, setting);
-    if (paired_.contains(&other)) {
+    const bool mapped = mapped_.contains(&column);
+    const Column& other = mapped ? *mapped_.at(&column) : target_.require(column.name, setting);
+    if (paired_.contains(&other) || (!mapped && is_mapped_to(&other))) {
       throw Error(ErrorKind::schema,
                   fmt::format("{} names '{}', but the target's column '{}' already stands for another source column",
                               setting, name, other.name));
@@ -88,15 +132,36 @@ class Planner {
     pair(column, other, key);
   }
 
-  void pair_key() {
-    const auto& names = spec_.primary_key.empty() ? tables_[kSource]->primary_key : spec_.primary_key;
-    if (names.empty()) {
-      throw Error(ErrorKind::schema, fmt::format("the source table {} has no primary key: name the columns that "
-                                                 "identify a row in primary_key",
+  void finish_key() {
+    if (plan_.sides[kSource].columns.empty()) {
+      throw Error(ErrorKind::schema, fmt::format("the source table {} has no primary key, and no column is compared: "
+                                                 "name the columns that identify a row in primary_key",
                                                  tables_[kSource]->name));
     }
-    for (const std::string& name : names) pair_named(name, "primary_key", true);
-    for (SidePlan& side : plan_.sides) side.key_size = side.columns.size();
+    for (SidePlan& side : plan_.sides) {
+      side.multiset = key_names().empty();
+      side.key_size = static_cast<std::size_t>(
+          std::ranges::count_if(side.columns, [](const PlannedColumn& planned) { return planned.rule.key; }));
+    }
+  }
+
+  void set_tolerances() {
+    std::map<std::string, Tolerance> named;
+    for (const auto& [name, tolerance] : spec_.tolerance) {
+      if (name != "*") named[source_.require(name, "tolerance").name] = tolerance;
+    }
+    const auto general = spec_.tolerance.find("*");
+    auto& [source, target] = plan_.sides;
+    for (std::size_t index = 0; index < source.columns.size(); ++index) {
+      auto& [column, rule] = source.columns[index];
+      if (const auto own = named.find(column.name); own != named.end()) {
+        require_fit(own->second, source.columns[index], source.multiset);
+        rule.tolerance = own->second;
+      } else if (general != spec_.tolerance.end() && (!rule.key || source.multiset)) {
+        rule.tolerance = fitted(general->second, rule);
+      }
+      target.columns[index].rule.tolerance = rule.tolerance;
+    }
   }
 
   void pair_values() {
@@ -110,6 +175,9 @@ class Planner {
     if (spec_.compare_columns) {
       for (const std::string& name : *spec_.compare_columns) pair_named(name, "compare_columns", false);
       return;
+    }
+    for (const LoaderColumn& added : loader_columns(spec_, tables_, kSource)) {
+      if (!mapped_.contains(added.column)) settled_.insert(added.column);
     }
     for (const Column& column : tables_[kSource]->columns) {
       if (settled_.contains(&column)) continue;
@@ -134,18 +202,25 @@ class Planner {
                                                  "timestamps",
                                                  column.name, column.type));
     }
-    plan_.sides[kSource].watermark = column;
+    set_watermark(kSource, column);
     if (const Column* other = counterpart(column); other != nullptr && can_hold_time(*other)) {
-      plan_.sides[kTarget].watermark = *other;
+      set_watermark(kTarget, *other);
     }
   }
 
-  void find_delete_marks() {
-    for (const Column& column : tables_[kTarget]->columns) {
-      for (const auto& [name, when] : kDeleteMarks) {
-        if (same_ignoring_case(column.name, name) && source_.find(column.name) == nullptr) {
-          plan_.sides[kTarget].delete_marks.push_back({column, when});
-        }
+  void set_watermark(std::size_t side, const Column& column) {
+    plan_.sides[side].watermark = column;
+    if (!column.zoned && column.kind != Kind::date)
+      plan_.sides[side].watermark_shift = ZoneShift::between("", tables_[side]->timezone);
+  }
+
+  void find_hidden_rows() {
+    for (const std::size_t side : kSides) {
+      SidePlan& plan = plan_.sides[side];
+      plan.filter = tables_[side]->filter;
+      for (const LoaderColumn& added : loader_columns(spec_, tables_, side)) {
+        if (added.deletes) plan.delete_marks.push_back({*added.column, *added.deletes});
+        if (added.is_version && !plan.multiset) plan.newest_by = *added.column;
       }
     }
   }
@@ -154,6 +229,7 @@ class Planner {
   PerSide<const TableInfo*> tables_;
   Columns source_;
   Columns target_;
+  std::map<const Column*, const Column*> mapped_;
   std::set<const Column*> settled_;  // Source columns that are paired or excluded.
   std::set<const Column*> paired_;   // Target columns.
   Plan plan_;
@@ -168,11 +244,30 @@ bool has_unique_key(const TableInfo& table, const SidePlan& side) {
   return std::ranges::any_of(table.unique_keys, [&](const auto& names) { return std::ranges::all_of(names, in_key); });
 }
 
+// Without a key, equal rows may hash apart: both of their buckets then differ, and they meet when those are read.
+bool suits_a_server(const SidePlan& side) {
+  return std::ranges::all_of(side.columns, [&](const PlannedColumn& planned) {
+    const auto& [column, rule] = planned;
+    if (rule.origin.shift != nullptr && column.kind != Kind::timestamp) return false;
+    return !rule.key || (!is_tidied(planned) && (side.multiset || hashes_exactly(planned)));
+  });
+}
+
+bool compares_with_itself(const PerSide<const TableInfo*>& tables, const Plan& plan) {
+  const auto name = [](const PlannedColumn& planned) { return planned.column.name; };
+  return tables[kSource]->identity == tables[kTarget]->identity &&
+         std::ranges::equal(plan.sides[kSource].columns, plan.sides[kTarget].columns, {}, name, name);
+}
+
 // The fastest scheme that leaves the fewest sides to be streamed.
 void negotiate_scheme(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tables, const SchemeProbe& computes,
                       Plan& plan) {
   const auto could_hash = [&](std::size_t side) {
-    return tables[side]->is_server && std::ranges::all_of(plan.sides[side].key(), hashes_exactly);
+    const auto spelt_alike = [](const PlannedColumn& own, const PlannedColumn& other) {
+      return !own.column.own_spelling || other.column.own_spelling;
+    };
+    return tables[side]->is_server && suits_a_server(plan.sides[side]) &&
+           std::ranges::equal(plan.sides[side].columns, plan.sides[kTarget - side].columns, spelt_alike);
   };
   const auto servers = std::ranges::count_if(kSides, could_hash);
   std::ptrdiff_t most = -1;
@@ -197,21 +292,25 @@ bool Plan::has_key_ranges() const {
 }
 
 Plan make_plan(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tables, const SchemeProbe& computes) {
-  if (tables[kSource]->identity == tables[kTarget]->identity) {
+  const TableInfo completed = with_absent_columns(spec, *tables[kSource], *tables[kTarget]);
+  Plan plan = Planner(spec, {tables[kSource], &completed}).pair_columns();
+  if (compares_with_itself(tables, plan)) {
     throw Error(ErrorKind::schema, fmt::format("the source and the target are the same table, {}, which would always "
                                                "look in sync",
                                                tables[kSource]->name));
   }
-  Plan plan = Planner(spec, tables).pair_columns();
   negotiate_scheme(spec, tables, computes, plan);
   auto& [source, target] = plan.sides;
   for (std::size_t index = 0; index < source.columns.size(); ++index) {
-    auto& [column, rule] = source.columns[index];
-    auto& [other, other_rule] = target.columns[index];
-    choose_hashing(rule, {&column, &other}, {source.hashes_itself, target.hashes_itself});
-    other_rule = rule;
-    rule.origin = origin_of(rule, column, other);
-    other_rule.origin = origin_of(rule, other, column);
+    const PerSide<const Column*> columns{&source.columns[index].column, &target.columns[index].column};
+    for (const std::size_t side : kSides) {
+      Rule& rule = plan.sides[side].columns[index].rule;
+      // The columns of a multiset are hashed and rounded as values are.
+      const bool key = std::exchange(rule.key, rule.key && !source.multiset);
+      choose_hashing(rule, columns, {source.hashes_itself, target.hashes_itself});
+      rule.origin = origin_of(rule, *columns[side], *columns[side == kSource ? kTarget : kSource]);
+      rule.key = key;
+    }
   }
   for (const std::size_t side : kSides) plan.sides[side].unique = has_unique_key(*tables[side], plan.sides[side]);
   return plan;

@@ -41,8 +41,12 @@ struct SidePlan {
   std::size_t key_size = 0;
   std::optional<Column> watermark;
   std::vector<DeleteMark> delete_marks;
-  bool hashes_itself = false;  // Else its rows are streamed and hashed here.
-  bool unique = false;         // The engine rules out a repeated key.
+  bool hashes_itself = false;       // Else its rows are streamed and hashed here.
+  bool unique = false;              // The engine rules out a repeated key.
+  bool multiset = false;            // There is no key: all columns stand in for it, and equal rows are counted.
+  std::string filter;               // See TableInfo.
+  std::optional<Column> newest_by;  // Of the rows with one key, only the highest in this column counts.
+  const ZoneShift* watermark_shift = nullptr;  // From UTC, for a watermark in local time.
 
   [[nodiscard]] std::span<const PlannedColumn> key() const { return std::span(columns).first(key_size); }
 };

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/check.h"
 #include "core/context.h"
+#include "core/plan/loaders.h"
+#include "core/values/text.h"
 
 namespace driftd {
 namespace {
@@ -18,6 +22,8 @@ std::string compared_as(const Column& source, const Column& target, const Rule& 
   if (rule.padded && rule.form == Form::text) text += ", ignoring trailing spaces";
   if (rule.fraction_digits < kMaxFractionDigits) text += fmt::format(", to {} decimal places", rule.fraction_digits);
   if (rule.float_digits < Rule{}.float_digits) text += fmt::format(", to {} significant digits", rule.float_digits);
+  if (rule.shift != nullptr) text += ", across time zones";
+  if (rule.tolerance != Tolerance()) text += ", " + in_words(rule.tolerance);
   if (source.kind == Kind::unknown || target.kind == Kind::unknown) {
     text += fmt::format(" (driftd does not know the type {}, and reads its text)",
                         (source.kind == Kind::unknown ? source : target).type);
@@ -55,16 +61,46 @@ void add_warnings(const Plan& plan, const TablePair& tables, std::vector<std::st
     if (!planned.hashes_itself && tables.readers[side]->info().is_server) {
       warnings.push_back(fmt::format("the {} cannot hash these rows itself, so all of them are fetched", kRoles[side]));
     }
-    for (const DeleteMark& mark : planned.delete_marks) {
-      warnings.push_back(fmt::format("rows that {} marks as deleted count as absent", mark.column.name));
-    }
   }
   if (plan.sides[kSource].watermark && !plan.sides[kTarget].watermark) {
     warnings.emplace_back("the target has no usable watermark, so every run is a full sweep");
   }
-  if (!plan.sides[kSource].unique && !plan.sides[kTarget].unique) {
+  if (plan.sides[kSource].multiset) {
+    warnings.emplace_back("there is no key, so a changed row shows as one missing and one extra, each as a digest");
+  } else if (!plan.sides[kSource].unique && !plan.sides[kTarget].unique) {
     warnings.emplace_back("neither side enforces the key, so each sweep also searches for repeated keys");
   }
+}
+
+void describe_loaders(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tables, PlanSummary& summary) {
+  bool found_preset = spec.preset == Preset::automatic || spec.preset == Preset::none;
+  for (const std::size_t side : kSides) {
+    std::map<Preset, std::vector<std::string>> names;
+    for (const LoaderColumn& added : loader_columns(spec, tables, side))
+      names[added.loader].push_back(added.column->name);
+    for (const auto& [loader, columns] : names) {
+      summary.shaping.push_back(
+          fmt::format("{}'s columns at the {}: {}", name_of(loader), kRoles[side], fmt::join(columns, ", ")));
+    }
+    found_preset = found_preset || names.contains(spec.preset);
+  }
+  if (!found_preset)
+    summary.warnings.push_back(fmt::format("neither side has a column of {}, the preset", name_of(spec.preset)));
+}
+
+// It quotes no SQL, which may hold the value of a variable.
+void describe_shape(const ComparisonSpec& spec, const SidePlan& plan, std::size_t side, PlanSummary& summary) {
+  const Shape& shape = side == kSource ? spec.source_shape : spec.target_shape;
+  const auto note = [&](const std::string& text) {
+    summary.shaping.push_back(fmt::format("{}: {}", kRoles[side], text));
+  };
+  if (!shape.query.empty()) note("a query, which each read runs whole");
+  if (!spec.where.empty() || !shape.where.empty()) note("only the rows that its filter admits");
+  for (const auto& entry : shape.expressions) note(entry.first + " is an expression");
+  if (plan.newest_by) note(fmt::format("of the rows with one key, the highest {} counts", plan.newest_by->name));
+  for (const DeleteMark& mark : plan.delete_marks)
+    note(fmt::format("rows that {} marks as deleted count as absent", mark.column.name));
+  if (side == kTarget && !spec.soft_delete.empty()) note("rows that meet soft_delete count as absent");
 }
 
 }  // namespace
@@ -81,9 +117,13 @@ PlanSummary summarise_plan(const ComparisonSpec& spec, const Opener& opener, con
   for (std::size_t index = 0; index < source.columns.size(); ++index) {
     const auto& [column, rule] = source.columns[index];
     const Column& other = target.columns[index].column;
-    if (rule.key) summary.key.push_back(column.name);
-    summary.columns.push_back({column.name, column.type, other.type, compared_as(column, other, rule)});
+    if (rule.key && !source.multiset) summary.key.push_back(column.name);
+    const bool renamed = case_folded(column.name) != case_folded(other.name);
+    summary.columns.push_back({renamed ? column.name + " -> " + other.name : column.name, column.type, other.type,
+                               compared_as(column, other, rule)});
   }
+  describe_loaders(spec, {&tables.readers[kSource]->info(), &tables.readers[kTarget]->info()}, summary);
+  for (const std::size_t side : kSides) describe_shape(spec, plan.sides[side], side, summary);
   add_warnings(plan, tables, summary.warnings);
   return summary;
 }

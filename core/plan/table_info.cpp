@@ -3,31 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/regex/pending/unicode_iterator.hpp>
-#include <locale>
 
 #include "core/error.h"
 #include "core/values/text.h"
 
 namespace driftd {
-namespace {
-
-std::wstring folded(const std::string& name) {
-  static const std::locale unicode("C.UTF-8");
-  using Decoder = boost::u8_to_u32_iterator<std::string::const_iterator, wchar_t>;
-  std::wstring wide(Decoder(name.begin(), name.begin(), name.end()), Decoder(name.end(), name.begin(), name.end()));
-  for (wchar_t& letter : wide) letter = std::tolower(letter, unicode);
-  return wide;
-}
-
-}  // namespace
 
 std::optional<std::size_t> find_name(const std::vector<std::string>& names, const std::string& wanted) {
   if (const auto exact = std::ranges::find(names, wanted); exact != names.end()) return exact - names.begin();
   std::optional<std::size_t> found;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string& name = names[index];
-    if (is_ascii(name) || is_ascii(wanted) ? !same_ignoring_case(name, wanted) : folded(name) != folded(wanted))
+    if (is_ascii(name) || is_ascii(wanted) ? !same_ignoring_case(name, wanted)
+                                           : case_folded(name) != case_folded(wanted))
       continue;
     if (found) {
       throw Error(ErrorKind::schema,

@@ -35,6 +35,8 @@ struct Column {
   std::string expression;
   std::string expression_type;
   std::string json_expression;  // Reads a record as a document, for a counterpart that is one.
+  // Set where NULL may stand for empty text too, as an empty CSV cell does. It reads NULL as that.
+  std::string filled_expression;
   Kind kind = Kind::unknown;
   bool array = false;                  // Of elements of that kind.
   bool padded = false;                 // CHAR(n).
@@ -44,10 +46,13 @@ struct Column {
   bool normalised = false;             // JSON that the engine respells.
   bool bounded = false;                // A decimal that cannot be infinite.
   bool whole = false;                  // A decimal that is an integer type too wide for Kind::integer.
+  bool json_field = false;             // Of JSON records. Two such are compared by `json_expression`.
   bool bits = false;                   // A bit string.
   bool rounds = false;                 // It rounds a finer timestamp that is stored in it.
   bool indexed = false;                // A range of its values is found without a scan.
+  bool irregular = false;              // A date or timestamp that may be no day of the calendar, such as 0000-00-00.
   bool hides_bits = false;             // A float whose bits the server cannot spell, so both sides hash its text.
+  bool own_spelling = false;           // JSON whose text in the server matches only that of its like.
   std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
 };
 
@@ -64,13 +69,17 @@ struct TableInfo {
   std::string identity;  // The same for one table, by whatever route it is reached.
   std::string location;  // The database. Unlike `identity` it outlasts a restart, a failover and a replaced file.
   std::vector<Column> columns;
+  std::optional<Column> absent_column;  // Stands for any name that it lacks, where records may leave out their NULLs.
   std::vector<std::string> primary_key;
   std::vector<std::vector<std::string>> unique_keys;  // Enforced for every row, so on columns that are never NULL.
   std::optional<std::uint64_t> estimated_rows;
   Extent extent;
   std::size_t parallelism = 1;  // Slices that may be read at once.
   bool is_server = false;       // Its rows are better hashed where they are.
+  bool bills_queries = false;   // Another scan costs more than reading many rows.
   Duration clock_offset{};      // The engine's clock less ours.
+  std::string timezone;         // Of its timestamps without a zone. Empty: UTC.
+  std::string filter;           // The engine's condition for the rows that count. Core never looks inside.
 };
 
 // The one item whose name matches exactly or, failing that, ignoring case. Throws Error when several match.

@@ -5,16 +5,12 @@
 
 #include "core/scan/lookup3.h"
 #include "core/scan/scoped_read.h"
-#include "core/values/text.h"
 
 namespace driftd {
 namespace {
 
 constexpr std::uint64_t kCellsPerPartition = 100'000;
 constexpr std::uint64_t kMaxPartitions = 1U << 15U;
-// A longer text is held as its SHA-256, so that memory does not depend on the size of values.
-constexpr std::size_t kLongestCell = 64;
-constexpr char kDigested = '\xfe';  // No UTF-8 text has this byte.
 
 void pack_values(const SidePlan& plan, const Row& row, std::string& text, std::string& cells) {
   cells.clear();
@@ -23,13 +19,17 @@ void pack_values(const SidePlan& plan, const Row& row, std::string& text, std::s
     const Rule& rule = plan.columns[column].rule;
     text.clear();
     if (!is_null(value)) append_canonical(rule, value, text);
-    if (text.size() > kLongestCell && !is_tolerant(rule)) text = kDigested + sha256(text);
+    if (text.size() > kLongestCell && !is_tolerant(rule)) text = digested(text);
     pack_cell(is_null(value) ? Cell() : Cell(text), cells);
   }
 }
 
 std::optional<DriftKind> difference_of(const Plan& plan, const Pairing& pairing) {
   const auto& [source, target] = pairing.sides;
+  if (plan.sides[kSource].multiset) {
+    if (source.rows == target.rows) return std::nullopt;
+    return source.rows > target.rows ? DriftKind::missing : DriftKind::extra;
+  }
   if (source.rows > 1 || target.rows > 1) return DriftKind::duplicate;
   if (target.rows == 0) return DriftKind::missing;
   if (source.rows == 0) return DriftKind::extra;
@@ -41,6 +41,11 @@ std::optional<DriftKind> difference_of(const Plan& plan, const Pairing& pairing)
 }
 
 }  // namespace
+
+std::uint64_t rows_affected(DriftKind kind, const PerSide<Sighting>& sides) {
+  const auto [fewer, more] = std::minmax(sides[kSource].rows, sides[kTarget].rows);
+  return kind == DriftKind::duplicate || fewer == more ? 1 : more - fewer;
+}
 
 RowJoin::RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt)
     : plan_(plan),
@@ -61,7 +66,7 @@ void RowJoin::add(std::size_t side, TableReader& reader, const Read& read, const
     if (!is_null(row.version)) append_canonical({}, row.version, text);
     record.clear();
     for (const std::string* part : {&key, &cells, &text}) pack_cell(*part, record);
-    record += fresh && has_watermark_in(row, *fresh) ? '1' : '0';
+    record += fresh && has_watermark_in(read.plan, row, *fresh) ? '1' : '0';
     spills_[side].append(Lookup3::hash(key, salt_) % partitions_, record);
   });
 }
@@ -97,7 +102,10 @@ void for_each_changed_column(const Plan& plan, const Pairing& pairing,
   for (std::size_t column = side.key_size; column < side.columns.size(); ++column) {
     const Cell source = unpack_cell(source_cells);
     const Cell target = unpack_cell(target_cells);
-    const bool same = source && target ? same_value(side.columns[column].rule, *source, *target) : source == target;
+    // An empty cell of a CSV file is NULL or empty text, whichever the other side has.
+    const bool may_be_empty = !plan.sides[source ? kTarget : kSource].columns[column].column.filled_expression.empty();
+    const bool same = source && target ? same_value(side.columns[column].rule, *source, *target)
+                                       : source == target || (may_be_empty && (source == "" || target == ""));
     if (!same) visit(column, source);
   }
 }

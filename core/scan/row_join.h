@@ -21,6 +21,9 @@ struct Sighting {
   bool operator==(const Sighting&) const = default;
 };
 
+// The rows that a difference stands for. In a table without a key, one can be several.
+[[nodiscard]] std::uint64_t rows_affected(DriftKind kind, const PerSide<Sighting>& sides);
+
 // One key on both sides. Its views last for the call that delivers it.
 struct Pairing {
   std::string_view key;

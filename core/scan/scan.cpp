@@ -19,6 +19,13 @@ constexpr std::uint64_t kFewestRowsForRanges = 20'000;
 constexpr std::uint64_t kRowsIfIncremental = 250'000;
 // A copy that is fresh too is following its source, so fewer of those need watching.
 constexpr std::size_t kWatchedWhileFollowing = 200;
+constexpr std::uint64_t kRowsWorthABilledScan = 250'000;
+
+// Whether the differing rows cost less than another scan. A lowered leaf_size asks for that scan all the same.
+bool is_cheaper_to_read(const Context& context, const Mismatch& mismatch) {
+  const bool billed = std::ranges::any_of(kSides, [&](auto side) { return context.reader(side).info().bills_queries; });
+  return billed && mismatch.rows <= kRowsWorthABilledScan && context.spec.leaf_size >= ComparisonSpec().leaf_size;
+}
 
 }  // namespace
 
@@ -41,7 +48,8 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
 
   while (!mismatch.selection.ids.empty()) {
     narrow_to(mismatch, table_rows, scope_);
-    const auto finer = forced.empty() ? finer_buckets(mismatch, context_.spec, table_rows) : std::nullopt;
+    const bool narrows = forced.empty() && !is_cheaper_to_read(context_, mismatch);
+    const auto finer = narrows ? finer_buckets(mismatch, context_.spec, table_rows) : std::nullopt;
     if (!finer) {
       co_await compare(mismatch.rows);
       break;
@@ -123,7 +131,7 @@ Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const 
 // Equal sums can hide a key that both sides repeat, but not when one side is known to repeat none.
 std::vector<std::int64_t> Scan::buckets_with_repeated_keys(const ScanPosition& position) const {
   const auto& sides = context_.plan.sides;
-  if (options_.watermarks || sides[kSource].unique || sides[kTarget].unique) return {};
+  if (options_.watermarks || sides[kSource].multiset || sides[kSource].unique || sides[kTarget].unique) return {};
   std::optional<std::size_t> asked;
   for (const std::size_t side : kSides) {
     const bool can_tell = std::ranges::all_of(sides[side].key(), keeps_values_apart);

@@ -2,6 +2,10 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "core/scan/normaliser.h"
+#include "core/values/text.h"
+#include "core/values/zone.h"
+
 namespace driftd {
 namespace {
 
@@ -20,7 +24,7 @@ class RowFilter {
   [[nodiscard]] bool admits(const Row& row) {
     key_hash_.reset();
     if (scope_.ranges && !ranges_.contains(scope_.ranges->buckets.of(row.values[0], 0))) return false;
-    if (scope_.watermarks && !has_watermark_in(row, *scope_.watermarks)) return false;
+    if (scope_.watermarks && !has_watermark_in(plan_, row, *scope_.watermarks)) return false;
     if (scope_.keys) {
       pack_key(plan_, row, key_);
       if (!keys_.contains(key_)) return false;
@@ -50,6 +54,17 @@ class RowFilter {
   Key key_;
 };
 
+void read_normalised(TableReader& reader, const Read& read, Projection projection, const RowSink& sink) {
+  Normaliser normalise(read.plan, projection == Projection::values);
+  if (normalise.changes_nothing()) {
+    reader.rows(read, projection, sink);
+    return;
+  }
+  Read normalised = read;
+  if (read.wanted) normalised.wanted = [&](const Row& row) { return read.wanted(normalise(row, read.plan.key_size)); };
+  reader.rows(normalised, projection, [&](const Row& row) { sink(normalise(row, row.values.size())); });
+}
+
 }  // namespace
 
 void read_rows(TableReader& reader, const Read& read, Projection projection, const RowSink& sink) {
@@ -57,7 +72,7 @@ void read_rows(TableReader& reader, const Read& read, Projection projection, con
   Read sieved = read;
   if (read.scope.hashes || read.scope.ranges || read.scope.keys)
     sieved.wanted = [&](const Row& row) { return filter.admits(row); };
-  reader.rows(sieved, projection, [&](const Row& row) {
+  read_normalised(reader, sieved, projection, [&](const Row& row) {
     if (filter.admits(row)) sink(row);
   });
 }
@@ -68,7 +83,7 @@ Sums read_checksums(TableReader& reader, const Read& read, const Buckets& bucket
   if (read.plan.hashes_itself && !spelt_watermark) return reader.checksums(read, buckets);
   Sums sums;
   RowFilter filter(read);
-  reader.rows(read, Projection::values, [&](const Row& row) {
+  read_normalised(reader, read, Projection::values, [&](const Row& row) {
     if (filter.admits(row)) sums[buckets.of(row.values[0], filter.key_hash(row))] += {1, filter.row_hash(row)};
   });
   return sums;
@@ -81,13 +96,23 @@ void pack_key(const SidePlan& plan, const Row& row, Key& key) {
     const Value& value = row.values[column];
     text.clear();
     if (!is_null(value)) append_canonical(plan.columns[column].rule, value, text);
+    if (plan.multiset && text.size() > kLongestCell) text = digested(text);
     pack_cell(is_null(value) ? Cell() : Cell(text), key);
   }
 }
 
-bool has_watermark_in(const Row& row, const TimeRange& range) {
+std::string digested(std::string_view text) { return kDigested + sha256(text); }
+
+TimeRange on_watermark_clock(const SidePlan& plan, const TimeRange& range) {
+  if (plan.watermark_shift == nullptr) return range;
+  const auto [first, last] = plan.watermark_shift->covering(range.first, range.last);
+  return {first, last};
+}
+
+bool has_watermark_in(const SidePlan& plan, const Row& row, const TimeRange& range) {
   const auto moment = to_moment(row.watermark);
-  return moment && range.contains(*moment);
+  const bool local = plan.watermark_shift != nullptr && !has_offset(row.watermark);
+  return moment && (local ? on_watermark_clock(plan, range) : range).contains(*moment);
 }
 
 }  // namespace driftd

@@ -13,6 +13,12 @@ void read_rows(TableReader& reader, const Read& read, Projection projection, con
 // Sets `key` to the packed canonical key of a row.
 void pack_key(const SidePlan& plan, const Row& row, Key& key);
 
-[[nodiscard]] bool has_watermark_in(const Row& row, const TimeRange& range);
+// A longer text is held as its digest, so that memory does not depend on the size of values.
+inline constexpr std::size_t kLongestCell = 64;
+[[nodiscard]] std::string digested(std::string_view text);
+
+// The watermarks that may stand for an instant of the range.
+[[nodiscard]] TimeRange on_watermark_clock(const SidePlan& plan, const TimeRange& range);
+[[nodiscard]] bool has_watermark_in(const SidePlan& plan, const Row& row, const TimeRange& range);
 
 }  // namespace driftd

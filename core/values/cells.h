@@ -12,6 +12,9 @@ namespace driftd {
 using Cell = std::optional<std::string_view>;  // Nothing for NULL.
 using Key = std::string;                       // The packed cells of the key columns.
 
+// Starts a cell that holds the SHA-256 of a long text. No UTF-8 text has this byte.
+inline constexpr char kDigested = '\xfe';
+
 // The length goes in front, seven bits to a byte, with zero for NULL.
 inline void pack_cell(Cell cell, std::string& packed) {
   std::size_t length = cell ? cell->size() + 1 : 0;

@@ -10,6 +10,7 @@
 #include "core/values/nested.h"
 #include "core/values/number.h"
 #include "core/values/text.h"
+#include "core/values/zone.h"
 
 namespace driftd {
 namespace {
@@ -210,17 +211,48 @@ bool same_with_stray_numbers(std::string_view a, std::string_view b, int digits)
          same_with_stray_floats(as_number(a), as_number(b), digits);
 }
 
+bool same_moment(const Rule& rule, Moment a, Moment b) {
+  const auto near = [&](Moment x, Moment y) { return times_within(rule.tolerance, x, y); };
+  const auto next_day = [](Moment time) { return Moment{time.seconds + kSecondsPerDay, time.nanos}; };
+  const bool across_midnight = rule.form == Form::time && rule.tolerance.of_times();
+  return near(a, b) || (across_midnight && (near(next_day(a), b) || near(a, next_day(b)))) ||
+         (rule.fraction_digits < kMaxFractionDigits && same_at_precision(a, b, rule.fraction_digits));
+}
+
+// Whether the local time can be read as something that the other column held before it was moved.
+bool same_in_some_reading(const Rule& rule, Moment local, Moment moved) {
+  const auto readings = rule.shift->readings(local);
+  return std::ranges::any_of(rule.shift->preimages(moved), [&](Moment held) {
+    return std::ranges::any_of(readings, [&](Moment reading) { return same_moment(rule, reading, held); });
+  });
+}
+
+bool same_as_moments(const Rule& rule, std::string_view a, std::string_view b) {
+  const auto first = moment_of(rule, Text{a});
+  const auto second = moment_of(rule, Text{b});
+  if (!first || !second) return false;
+  if (same_moment(rule, *first, *second)) return true;
+  if (rule.shift == nullptr) return false;
+  return rule.origin.shift != nullptr ? same_in_some_reading(rule, *second, *first)
+                                      : same_in_some_reading(rule, *first, *second);
+}
+
+std::string_view without_marks(const Rule& rule, std::string_view text) {
+  if (rule.form == Form::text && !text.ends_with(kStrayNumber)) return text;
+  return text.substr(0, std::min(text.find(kStrayFloat), text.find(kStrayNumber)));
+}
+
 bool same_scalar(const Rule& rule, std::string_view a, std::string_view b) {
   if (a == b) return true;
+  if (rule.tolerance.of_numbers() && numbers_within(rule.tolerance, without_marks(rule, a), without_marks(rule, b)))
+    return true;
+  const bool by_time = rule.fraction_digits < kMaxFractionDigits || rule.tolerance.of_times() || rule.shift != nullptr;
+  if (by_time && same_as_moments(rule, a, b)) return true;
   if (rule.form == Form::float32 || rule.form == Form::float64) {
     return same_as_floats(a, b, rule.form == Form::float32, rule.float_digits);
   }
   if (rule.stray_floats) return same_with_stray_floats(a, b, rule.float_digits);
-  if (rule.stray_numbers) return same_with_stray_numbers(a, b, rule.float_digits);
-  if (rule.fraction_digits == kMaxFractionDigits) return false;
-  const auto first = moment_of(rule, Text{a});
-  const auto second = moment_of(rule, Text{b});
-  return first && second && same_at_precision(*first, *second, rule.fraction_digits);
+  return rule.stray_numbers && same_with_stray_numbers(a, b, rule.float_digits);
 }
 
 }  // namespace
@@ -256,8 +288,9 @@ Moment cut_to_precision(const Rule& rule, Moment moment) {
 }
 
 bool is_tolerant(const Rule& rule) {
-  return !rule.key && (rule.stray_floats || rule.stray_numbers || rule.fraction_digits < kMaxFractionDigits ||
-                       rule.float_digits < 17);
+  return !rule.key &&
+         (rule.stray_floats || rule.stray_numbers || rule.fraction_digits < kMaxFractionDigits ||
+          rule.float_digits < 17 || rule.tolerance.of_numbers() || rule.tolerance.of_times() || rule.shift != nullptr);
 }
 
 bool same_value(const Rule& rule, std::string_view a, std::string_view b) {

@@ -7,9 +7,12 @@
 #include <string_view>
 
 #include "core/values/temporal.h"
+#include "core/values/tolerance.h"
 #include "core/values/value.h"
 
 namespace driftd {
+
+class ZoneShift;
 
 // What the values of a pair of columns mean.
 enum class Form : std::uint8_t {
@@ -37,6 +40,8 @@ struct Origin {
   bool bits = false;         // A bit string that stands for a number.
   Form floats = Form::text;  // The type of an array's elements, when they are floats.
   Cut cut = Cut::truncated;
+  const ZoneShift* shift = nullptr;         // Brings a timestamp to the zone in which the pair is compared.
+  const ZoneShift* offset_shift = nullptr;  // The same for a text that states its offset.
 };
 
 // How the values of a pair of columns are compared and hashed.
@@ -55,6 +60,10 @@ struct Rule {
   bool hashed_raw = false;           // Hash JSON as it is spelt.
   bool hashed_like_numeric = false;  // Hash numbers as PostgreSQL's numeric and jsonb spell them.
   Origin origin;
+
+  Tolerance tolerance;
+  bool hashed_tidied = false;        // The tolerance's rules for texts apply to checksums too.
+  const ZoneShift* shift = nullptr;  // The Origin::shift of the one column that has it.
 };
 
 // Starts the canonical text of a value that is not of the rule's form. No UTF-8 text has this byte.
@@ -67,7 +76,7 @@ void append_canonical(const Rule& rule, const Value& value, std::string& out);
 void append_hashed(const Rule& rule, const Value& value, std::string& out);
 [[nodiscard]] Moment cut_to_precision(const Rule& rule, Moment moment);
 
-// The one definition of "equal", over canonical texts.
+// The one definition of "equal", over canonical texts. `a` comes from the column that the rule belongs to.
 [[nodiscard]] bool same_value(const Rule& rule, std::string_view a, std::string_view b);
 // Whether values with different canonical texts can be equal.
 [[nodiscard]] bool is_tolerant(const Rule& rule);

@@ -76,6 +76,8 @@ class Fields {
     return time;
   }
 
+  [[nodiscard]] std::size_t unread() const { return rest_.size(); }
+
   // Seconds east of UTC.
   std::int64_t zone_offset() {
     if (skip("Z") || skip("UTC") || skip("GMT") || skip(" Z") || skip(" UTC") || skip(" GMT")) return 0;
@@ -94,7 +96,7 @@ class Fields {
   bool valid_ = true;
 };
 
-std::optional<Moment> parse_moment(std::string_view text) {
+std::optional<Moment> parse_moment(std::string_view text, bool& zoned) {
   Fields fields(text);
   if (!fields.at_digit()) {
     const auto direction = fields.sign();
@@ -111,7 +113,9 @@ std::optional<Moment> parse_moment(std::string_view text) {
   Moment moment;
   if (fields.at_digit(1) && (fields.skip(" ") || fields.skip("T"))) {
     moment = fields.time_of_day(compact);
+    const std::size_t unread = fields.unread();
     moment.seconds -= fields.zone_offset();
+    zoned = fields.unread() < unread;
   }
   before_christ = before_christ || fields.skip(" BC");
   if (before_christ) year = 1 - year;
@@ -193,8 +197,15 @@ std::optional<Interval> parse_interval(std::string_view text) {
 
 std::optional<Moment> to_moment(const Value& value) {
   if (const auto* moment = std::get_if<Moment>(&value)) return *moment;
-  if (const auto* text = std::get_if<Text>(&value)) return parse_moment(text->data);
+  bool zoned = false;
+  if (const auto* text = std::get_if<Text>(&value)) return parse_moment(text->data, zoned);
   return std::nullopt;
+}
+
+bool has_offset(const Value& value) {
+  const auto* text = std::get_if<Text>(&value);
+  bool zoned = false;
+  return text != nullptr && parse_moment(text->data, zoned) && zoned;
 }
 
 std::optional<Moment> to_time_of_day(const Value& value) {

@@ -32,6 +32,8 @@ inline constexpr int kMaxFractionDigits = 9;
 
 // A date or a timestamp. One without a zone is UTC.
 [[nodiscard]] std::optional<Moment> to_moment(const Value& value);
+// Whether the value is the text of a timestamp that states its zone.
+[[nodiscard]] bool has_offset(const Value& value);
 // A time of day, as a moment of the first day. One with a zone is moved to UTC.
 [[nodiscard]] std::optional<Moment> to_time_of_day(const Value& value);
 

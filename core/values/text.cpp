@@ -1,5 +1,9 @@
 #include "core/values/text.h"
 
+#include <boost/locale/utf.hpp>
+#include <iterator>
+#include <locale>
+
 #include <openssl/evp.h>
 
 #include <array>
@@ -24,6 +28,25 @@ std::string digest(const EVP_MD* algorithm, std::string_view bytes) {
 
 bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
+std::string case_folded(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  static const std::locale unicode("C.UTF-8");
+  std::string folded;
+  for (const auto* at = text.begin(); at != text.end();) {
+    const auto* start = at;
+    const auto point = utf::utf_traits<char>::decode(at, text.end());
+    if (point < 0x80 || point == utf::illegal || point == utf::incomplete) {
+      folded += ascii_lower(*start);
+      at = start + 1;
+    } else {
+      const wchar_t lower = std::tolower(static_cast<wchar_t>(point), unicode);
+      utf::utf_traits<char>::encode(static_cast<utf::code_point>(lower == L'ς' ? L'σ' : lower),
+                                    std::back_inserter(folded));
+    }
+  }
+  return folded;
 }
 
 void append_hex(std::string_view bytes, std::string& out) {

@@ -42,6 +42,8 @@ constexpr std::string_view consume_digits(std::string_view& text) {
 constexpr bool consume_minus(std::string_view& text) { return !consume(text, "+") && consume(text, "-"); }
 
 [[nodiscard]] bool is_ascii(std::string_view text);
+// In lower case, letter by letter and whatever the language. Bytes that are not UTF-8 stay.
+[[nodiscard]] std::string case_folded(std::string_view text);
 
 // The byte that two hexadecimal digits spell. Negative when they are none.
 [[nodiscard]] inline int hex_pair(char high, char low) {

@@ -20,9 +20,9 @@ std::string Fingerprints::of(const ComparisonSpec& spec) const {
     const auto found = destinations_.find(name);
     return found == destinations_.end() ? name : found->second;
   };
-  const std::string described =
-      fmt::format("{}", std::tuple(destination(spec.source), destination(spec.target), spec.source_table,
-                                   spec.target_table, spec.primary_key, spec.show_keys));
+  const std::string described = fmt::format(
+      "{}", std::tuple(destination(spec.source), destination(spec.target), spec.source_table + spec.source_shape.query,
+                       spec.target_table + spec.target_shape.query, spec.primary_key, spec.show_keys));
   // A malformed URI can put part of a password where the host belongs, so only a digest is stored.
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(described.data()), described.size(), digest.data());

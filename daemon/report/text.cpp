@@ -65,7 +65,7 @@ std::string columns_text(const std::vector<PlanSummary::Column>& columns) {
     rows.push_back({printable(column.name), printable(column.source_type), printable(column.target_type),
                     printable(column.compared_as)});
   }
-  const auto width = [&rows](std::string PlanSummary::Column::* cell) {
+  const auto width = [&rows](std::string PlanSummary::Column::*cell) {
     return std::ranges::max(rows | std::views::transform([cell](const auto& row) { return (row.*cell).size(); }));
   };
   const auto name = width(&PlanSummary::Column::name);
@@ -119,11 +119,12 @@ std::string result_text(const CheckResult& result) {
 
 std::string plan_text(std::string_view comparison, const PlanSummary& plan) {
   std::string text = fmt::format("{}: OK\n", printable(comparison));
-  text += field("key", listed(plan.key));
+  text += field("key", plan.key.empty() ? "none: rows are compared as multisets" : listed(plan.key));
   text += field("hashing", plan.hashing);
   text += field("buckets", plan.buckets);
   text += field("evidence", plan.evidence);
   if (!plan.lost_columns.empty()) text += field("lost columns", listed(plan.lost_columns) + " (reported as drift)");
+  for (const std::string& note : plan.shaping) text += field("shaping", note);
   for (const std::string& warning : plan.warnings) text += field("warning", warning);
   return text + columns_text(plan.columns);
 }

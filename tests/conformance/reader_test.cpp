@@ -49,11 +49,13 @@ class Reader : public testing::TestWithParam<std::size_t> {
 };
 
 TEST_P(Reader, TakesTheSourcesPrimaryKeyInItsOrder) {
+  if (!engine.declares_keys) GTEST_SKIP() << "it has no primary keys";
   database->execute("CREATE TABLE pairs (a integer, b integer, v text, PRIMARY KEY (b, a))");
   database->execute("CREATE VIEW pairs_copy AS SELECT 1 AS a, 2 AS b, 'x' AS v");
   spec = {.source_table = "pairs", .target_table = "pairs_copy", .recheck = spec.recheck};
   EXPECT_THAT(drift_of(run()), ElementsAre("extra 2,1"));
   std::swap(spec.source_table, spec.target_table);
+  spec.compare_columns.emplace();
   EXPECT_THAT(failure().message, HasSubstr("has no primary key"));
 }
 
@@ -117,11 +119,21 @@ TEST_P(Reader, SeesWritesMadeBetweenChecks) {
 TEST_P(Reader, AServerPassesTheProbeOfEveryScheme) {
   for (const HashScheme scheme : {HashScheme::native, HashScheme::md5, HashScheme::sha256}) {
     spec.hash = scheme;
-    EXPECT_THAT(plan().hashing, HasSubstr(engine.hashes_itself ? "the source in its server" : "the source in driftd"));
+    const bool in_server = engine.hashes_itself && std::ranges::count(engine.lacked_schemes, scheme) == 0;
+    EXPECT_THAT(plan().hashing, HasSubstr(in_server ? "the source in its server" : "the source in driftd"));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Engines, Reader, testing::Range(std::size_t{0}, engines().size()),
+// Files have neither keys nor views. tests/e2e/test_files.py covers their failures.
+std::vector<std::size_t> databases() {
+  std::vector<std::size_t> indices;
+  for (std::size_t index = 0; index < engines().size(); ++index) {
+    if (engines()[index].name != "parquet") indices.push_back(index);
+  }
+  return indices;
+}
+
+INSTANTIATE_TEST_SUITE_P(Engines, Reader, testing::ValuesIn(databases()),
                          [](const auto& chosen) { return engines()[chosen.param].name; });
 
 }  // namespace

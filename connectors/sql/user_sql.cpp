@@ -1,0 +1,168 @@
+#include "connectors/sql/user_sql.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "core/values/text.h"
+
+namespace driftd {
+namespace {
+
+// They write files, change the session, or run SQL that is given as text.
+constexpr auto kRefusedFunctions = std::to_array<std::string_view>(
+    {"arrow_scan", "arrow_scan_dumb", "checkpoint", "dblink", "dblink_exec", "disable_logging", "enable_logging",
+     "enable_peg_parser", "enable_profiling", "force_checkpoint", "json_execute_serialized_sql", "lo_export", "query",
+     "set_config", "truncate_duckdb_logs"});
+
+// DuckDB takes these for spaces, and PostgreSQL for letters.
+constexpr auto kWideSpaces = std::to_array<std::string_view>(
+    {"\u00a0", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006", "\u2007", "\u2008", "\u2009",
+     "\u200a", "\u200b", "\u200c", "\u200d", "\u200e", "\u200f", "\u202f", "\u205f", "\u2060", "\u3000", "\ufeff"});
+
+bool is_space(char c) { return static_cast<unsigned char>(c) <= ' '; }
+bool is_letter(char c) {
+  return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+class Scanner {
+ public:
+  Scanner(std::string_view sql, const Lexis& lexis, std::string_view setting)
+      : rest_(sql), lexis_(lexis), setting_(setting) {}
+
+  UserSql scan() && {
+    if (!is_plain_text(rest_)) refuse("must be UTF-8 text");
+    while (!rest_.empty()) {
+      if (skip_blank()) {
+        if (!result_.text.ends_with(' ')) result_.text += ' ';
+      } else if (consume(rest_, ";")) {
+        ended_ = true;
+      } else {
+        add_token();
+      }
+    }
+    if (depth_ != 0) refuse("has a parenthesis that is not closed");
+    if (trimmed(result_.text).empty()) refuse("is empty");
+    // Where a text ends then depends on the server's settings, so the semicolon might lie outside it.
+    const auto has = [&](std::string_view part) { return result_.text.find(part) != std::string::npos; };
+    if (has(";") && has("\\'")) refuse("has both a semicolon and \\' in its texts; write one of them with chr()");
+    result_.text = fmt::format("({})", trimmed(result_.text));
+    return std::move(result_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view fault) const {
+    throw Error(ErrorKind::config, fmt::format("{} {}", setting_, fault));
+  }
+
+  [[nodiscard]] static std::size_t wide_space_at(std::string_view text) {
+    const auto* found = std::ranges::find_if(kWideSpaces, [&](auto space) { return text.starts_with(space); });
+    return found != kWideSpaces.end() ? found->size() : 0;
+  }
+
+  bool skip_blank() {
+    const bool dashes = rest_.starts_with("--") && (!lexis_.mysql || rest_.size() == 2 || is_space(rest_[2]));
+    std::size_t length = is_space(rest_.front()) ? 1 : wide_space_at(rest_);
+    if (dashes || (lexis_.mysql && rest_.starts_with('#')) || (lexis_.dollar_texts && rest_.starts_with("//"))) {
+      length = std::min(rest_.find_first_of("\r\n"), rest_.size());
+    } else if (rest_.starts_with("/*")) {
+      length = comment_length();
+    }
+    rest_.remove_prefix(length);
+    return length > 0;
+  }
+
+  [[nodiscard]] std::size_t comment_length() const {
+    std::string_view rest = rest_.substr(2);
+    for (int open = 1; open > 0;) {
+      if (rest.empty()) refuse("has a comment that is not closed");
+      if (consume(rest, "*/")) {
+        --open;
+      } else if (lexis_.postgres && consume(rest, "/*")) {
+        ++open;
+      } else {
+        rest.remove_prefix(1);
+      }
+    }
+    return rest_.size() - rest.size();
+  }
+
+  // `start` follows the opening quote.
+  [[nodiscard]] std::size_t quoted_length(std::size_t start, char quote, bool backslashes) const {
+    for (std::size_t at = start; at < rest_.size(); ++at) {
+      const bool doubled = quote != ']' && rest_[at] == quote && at + 1 < rest_.size() && rest_[at + 1] == quote;
+      if (doubled || (backslashes && rest_[at] == '\\')) {
+        ++at;
+      } else if (rest_[at] == quote) {
+        return at + 1;
+      }
+    }
+    refuse("has a quote that is not closed");
+  }
+
+  [[nodiscard]] std::size_t word_end(std::size_t at, bool dollars) const {
+    const auto continues = [&](char c) { return is_letter(c) || is_digit(c) || (dollars && c == '$'); };
+    while (at < rest_.size() && continues(rest_[at]) && wide_space_at(rest_.substr(at)) == 0) ++at;
+    return at;
+  }
+
+  // One for a dollar that starts no text.
+  [[nodiscard]] std::size_t dollar_length() const {
+    const bool tagged = lexis_.postgres && rest_.size() > 1 && is_letter(rest_[1]);
+    const std::string_view tag = rest_.substr(0, (tagged ? word_end(1, false) : 1) + 1);
+    if (tag.size() < 2 || !tag.ends_with('$') || (!lexis_.postgres && !lexis_.dollar_texts)) return 1;
+    const auto end = rest_.find(tag, tag.size());
+    if (end == std::string_view::npos) refuse("has a quote that is not closed");
+    return end + tag.size();
+  }
+
+  [[nodiscard]] std::size_t token_length() const {
+    const char first = rest_.front();
+    if (first == '\'') return quoted_length(1, first, lexis_.backslash_escapes);
+    if (first == '"') return quoted_length(1, first, lexis_.mysql && lexis_.backslash_escapes);
+    if (first == '`' && lexis_.backticks) return quoted_length(1, first, false);
+    if (first == '[' && lexis_.brackets) return quoted_length(1, ']', false);
+    if (first == '$') return dollar_length();
+    if (lexis_.postgres && same_ignoring_case(rest_.substr(0, 2), "e'")) return quoted_length(2, '\'', true);
+    return is_letter(first) ? word_end(0, true) : 1;
+  }
+
+  void add_token() {
+    if (ended_) refuse("must be a single statement");
+    const std::string_view token = rest_.substr(0, token_length());
+    rest_.remove_prefix(token.size());
+    if (token == "(") {
+      require_harmless_call();
+      ++depth_;
+    }
+    if (token == ")" && --depth_ < 0) refuse("closes a parenthesis that it did not open");
+    if (same_ignoring_case(token, "select") || same_ignoring_case(token, "table")) result_.has_subquery = true;
+    result_.text += token;
+    previous_ = token;
+  }
+
+  void require_harmless_call() const {
+    const std::string_view name = previous_.starts_with('"') ? previous_.substr(1, previous_.size() - 2) : previous_;
+    for (const std::string_view refused : kRefusedFunctions) {
+      if (same_ignoring_case(name, refused)) refuse(fmt::format("calls {}(), which is not read-only", refused));
+    }
+  }
+
+  std::string_view rest_;
+  const Lexis& lexis_;
+  std::string_view setting_;
+  std::string_view previous_;
+  UserSql result_;
+  int depth_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+UserSql enclose(std::string_view sql, const Lexis& lexis, std::string_view setting) {
+  return Scanner(sql, lexis, setting).scan();
+}
+
+}  // namespace driftd

@@ -1,0 +1,60 @@
+#include "connectors/sql/user_sql.h"
+
+#include <gmock/gmock.h>
+
+#include "core/error.h"
+
+namespace driftd {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr Lexis kPostgres{.postgres = true};
+constexpr Lexis kMysql{.backslash_escapes = true, .backticks = true, .mysql = true};
+
+std::string outcome_of(std::string_view sql, const Lexis& lexis = kPostgres) {
+  try {
+    return enclose(sql, lexis, "where").text;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST(UserSql, DropsCommentsAndFinalSemicolonsButNotTheirLikeInQuotes) {
+  EXPECT_EQ(outcome_of("a -- it's\n/* /* ; */ ) */ = 1; ; -- end"), "(a = 1)");
+  for (const std::string sql : {"a = '--;)'", R"("a)"";" = 'it''s')", "a = $x$ $$;) $x$", R"(a = E'\')')",
+                                R"(a$b$ = '\')", "query = 1"
+       }) {
+    EXPECT_EQ(outcome_of(sql), "(" + sql + ")");
+  }
+  EXPECT_EQ(outcome_of(R"(`a)` = '\')' /*! OR 1 */ # end)", kMysql), R"((`a)` = '\')'))");
+  EXPECT_EQ(outcome_of("a--1", kMysql), "(a--1)");
+  EXPECT_EQ(outcome_of("[it's] = 1", {.brackets = true}), "([it's] = 1)");
+}
+
+TEST(UserSql, RefusesWhatReachesBeyondItsParentheses) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"true; COMMIT", "single statement"},
+      {"true --\r; COMMIT", "single statement"},
+      {"true) OR (true", "did not open"},
+      {"(true", "parenthesis that is not closed"},
+      {"a = 'b", "quote that is not closed"},
+      {"a = $$b", "quote that is not closed"},
+      {"true /* /* */", "comment that is not closed"},
+      {"; -- nothing", "is empty"},
+      {R"(a = '\' OR b = ';')", "both a semicolon"},
+      {"EXISTS (FROM \"Enable_Logging\" /**/ (storage = 'file'))", "calls enable_logging()"},
+      {"EXISTS (FROM\u00a0query('SELECT 1'))", "calls query()"},
+      {"pg_catalog.set_config('role', 'x', false) > ''", "calls set_config()"},
+  };
+  for (const auto& [sql, fault] : cases) EXPECT_THAT(outcome_of(sql), HasSubstr(fault)) << sql;
+}
+
+TEST(UserSql, NoticesASubquery) {
+  EXPECT_TRUE(enclose("id IN (sElEcT id FROM other)", kPostgres, "where").has_subquery);
+  EXPECT_TRUE(enclose("id IN (TABLE other)", kPostgres, "where").has_subquery);
+  EXPECT_FALSE(enclose("selected = 'select' AND extract(year FROM at) > 0", kPostgres, "where").has_subquery);
+}
+
+}  // namespace
+}  // namespace driftd
