@@ -22,10 +22,9 @@ std::string outcome_of(std::string_view sql, const Lexis& lexis = kPostgres) {
 
 TEST(UserSql, DropsCommentsAndFinalSemicolonsButNotTheirLikeInQuotes) {
   EXPECT_EQ(outcome_of("a -- it's\n/* /* ; */ ) */ = 1; ; -- end"), "(a = 1)");
-  for (const std::string sql : {"a = '--;)'", R"("a)"";" = 'it''s')", "a = $x$ $$;) $x$", R"(a = E'\')')",
-                                R"(a$b$ = '\')", "query = 1"
-       }) {
-    EXPECT_EQ(outcome_of(sql), "(" + sql + ")");
+  for (const char* sql : {"a = '--;)'", R"sql("a)"";" = 'it''s')sql", "a = $x$ $$;) $x$", R"(a = E'\')')",
+                          R"(a$b$ = '\')", "query = 1"}) {
+    EXPECT_EQ(outcome_of(sql), "(" + std::string(sql) + ")");
   }
   EXPECT_EQ(outcome_of(R"(`a)` = '\')' /*! OR 1 */ # end)", kMysql), R"((`a)` = '\')'))");
   EXPECT_EQ(outcome_of("a--1", kMysql), "(a--1)");
