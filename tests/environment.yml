@@ -3,12 +3,19 @@ name: driftd-test
 channels:
   - conda-forge
 dependencies:
+  - cryptography=50.0.2
   - docker-compose=5.5.1
   - duckdb-cli=1.5.1
+  - mysql-client=9.6.0
+  - mysql-server=9.6.0
   - openssl=3.6.5
   - postgresql=18.6
   - prometheus=2.34.0
   - psycopg=3.3.3
+  - pymysql=1.2.0
   - pytest=9.1.1
   - python=3.12.15
+  - python-duckdb=1.5.1
   - pyyaml=6.0.3
+  - sqlglot=28.10.1
+  - seaweedfs=4.18
