@@ -64,7 +64,7 @@ std::optional<Error> remote_fault(std::string_view line) {
     const bool passing = status.starts_with('5') || status == "429";
     return Error(passing ? ErrorKind::connection : ErrorKind::query, std::string(line));
   }
-  if (says("Failure when receiving data from the peer")) return Error(ErrorKind::connection, "a download was cut off");
+  if (says("Invalid Error: Failed to read connection")) return Error(ErrorKind::connection, "a download was cut off");
   if (says("IO Error") && says(" error for HTTP ")) return Error(ErrorKind::connection, std::string(line));
   return std::nullopt;
 }

@@ -94,6 +94,8 @@ Storage::Storage(const ConnectionSpec& spec)
 void Storage::load_httpfs() {
   const auto patience = std::chrono::ceil<std::chrono::seconds>(spec_.timeouts.connect * kRequestTimeInConnectTimeouts);
   instance_.execute("LOAD " + literal(httpfs_extension()));
+  // Its other client takes a range that was cut off for whole, and fills the rest from stale memory.
+  instance_.execute("SET GLOBAL httpfs_client_implementation = 'httplib'");
   instance_.execute(fmt::format(
       "SET GLOBAL enable_server_cert_verification = true; SET GLOBAL enable_global_s3_configuration = false; "
       "SET GLOBAL http_timeout = {}; SET GLOBAL http_retries = 2",

@@ -99,4 +99,4 @@ def test_a_web_server_must_be_trusted_and_may_ask_for_a_token(lake, web):
     assert "refused" in lake.error("t.parquet")
     assert "wrong-token" not in str(lake.result)
     del lake.target["ca_file"]
-    assert "certificate" in lake.error("t.parquet")
+    assert "verification failed" in lake.error("t.parquet")
