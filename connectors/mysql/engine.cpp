@@ -20,7 +20,7 @@ struct Listing {
   std::string name;
   bool is_view = false;
   std::uint64_t rows = 0;
-  std::uint64_t row_bytes = 0;
+  std::uint64_t bytes = 0;
 };
 
 std::optional<Listing> find_table(Endpoint& endpoint, const std::vector<std::string>& parts,
@@ -32,7 +32,7 @@ std::optional<Listing> find_table(Endpoint& endpoint, const std::vector<std::str
        {"{} = {}", "LOWER(CONVERT({} USING utf8mb4)) = LOWER(CONVERT({} USING utf8mb4)) COLLATE utf8mb4_bin"}) {
     const TextRows found = endpoint.fetch(
         fmt::format("SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE LIKE '%VIEW', COALESCE(TABLE_ROWS, 0), "
-                    "COALESCE(AVG_ROW_LENGTH, 0) FROM information_schema.TABLES WHERE {} AND {} ORDER BY 1, 2",
+                    "COALESCE(DATA_LENGTH, 0) FROM information_schema.TABLES WHERE {} AND {} ORDER BY 1, 2",
                     fmt::format(fmt::runtime(test), "TABLE_SCHEMA", schema),
                     fmt::format(fmt::runtime(test), "TABLE_NAME", literal(parts.back()))),
         stop);
@@ -164,7 +164,7 @@ class MysqlEngine final : public Engine {
     const auto key =
         std::ranges::find(info.columns, info.primary_key.empty() ? "" : info.primary_key.front(), &Column::name);
     if (key != info.columns.end() && key->indexed)
-      table->dialect = make_dialect(table->mariadb, add_extent(endpoint, *key, listing.row_bytes, *table, stop));
+      table->dialect = make_dialect(table->mariadb, add_extent(endpoint, *key, listing.bytes, *table, stop));
     // A row's position follows from its key, whatever is done to the table.
     table->generation = [generation = info.extent.generation](Endpoint&, const std::stop_token&) { return generation; };
     return table;

@@ -93,27 +93,29 @@ class Link {
         (log_ && !log_->empty() && !is_logged(log_->front(), source_))) {
       return "replication does not carry the source table to the target table; see their names and its filters";
     }
-    const Origins own = GtidSet(committed_).origins();
+    const Origins own = GtidSet(committed().read(stop_)).origins();
     const Origins copied = GtidSet(applied_).origins();
     return std::ranges::find_first_of(own, copied) == own.end() ? "the target has none of the source's transactions"
                                                                 : "";
   }
 
   [[nodiscard]] Fencing fencing() const {
-    // A source that is a replica itself has rows that it need not have logged.
-    const std::string_view mariadb_position = is_direct() ? kLogged : kLoggedOrApplied;
-    const Gauge committed{leader_, source_.mariadb ? mariadb_position : kExecuted};
     Fencing fencing{.strength = FenceStrength::exact,
                     .description = fmt::format("the GTIDs of the server {}", id_),
-                    .forward = std::make_unique<GtidFence>(committed, applied()),
+                    .forward = std::make_unique<GtidFence>(committed(), applied()),
                     .carries_schema = true};
     // A semi-synchronous commit shows on a replica before it does at the source, and so may any on a fellow replica.
     if (!source_.mariadb || !is_direct())
-      fencing.backward = std::make_unique<GtidFence>(applied(), committed, origins_that_reach_source());
+      fencing.backward = std::make_unique<GtidFence>(applied(), committed(), origins_that_reach_source());
     return fencing;
   }
 
  private:
+  // A MariaDB source that is a replica itself has rows that it need not have logged.
+  [[nodiscard]] Gauge committed() const {
+    if (!source_.mariadb) return {leader_, kExecuted};
+    return {leader_, is_direct() ? kLogged : kLoggedOrApplied};
+  }
   [[nodiscard]] Gauge applied() const { return {follower_, target_.mariadb ? kApplied : kExecuted}; }
   [[nodiscard]] bool has_gtids() const { return committed_ != kUnknown && applied_ != kUnknown; }
 
@@ -128,7 +130,7 @@ class Link {
 
   // Not the target's own, since what is written on a replica stays there.
   [[nodiscard]] Origins origins_that_reach_source() const {
-    if (source_.mariadb) return GtidSet(Gauge{leader_, kLoggedOrApplied}.read(stop_)).origins();
+    if (source_.mariadb) return GtidSet(committed().read(stop_)).origins();
     Origins origins{id_};
     for (const Status& channel : channels_of(*leader_, false, stop_).value_or(std::vector<Status>()))
       origins.push_back(channel["Source_UUID"]);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t kFirstSliceBytes = 16 << 20;
 constexpr std::uint64_t kMostFirstSliceRows = 50'000;
+constexpr std::uint64_t kPageBytes = 16 << 10;
 constexpr int kPositionBits = 54;  // Leaves room for the walk's arithmetic.
 
 // With no more keys than this to a row, no range can hold many times its share of the rows.
@@ -54,11 +55,12 @@ std::string KeyScale::condition(const Slice& slice) const {
                      slice.to ? bound("<", *slice.to) : "true");
 }
 
-KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t row_bytes, SqlTable& table,
+KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t bytes, SqlTable& table,
                     const std::stop_token& stop) {
-  const std::uint64_t rows = table.info.estimated_rows.value_or(0);
+  // InnoDB's estimate comes to almost nothing where a page holds one row.
+  const std::uint64_t rows = std::max(table.info.estimated_rows.value_or(0), (bytes / kPageBytes) + 1);
   const auto first_rows =
-      std::clamp<std::uint64_t>(kFirstSliceBytes / std::max<std::uint64_t>(row_bytes, 1), 1, kMostFirstSliceRows);
+      std::clamp<std::uint64_t>(kFirstSliceBytes / std::max<std::uint64_t>(bytes / rows, 1), 1, kMostFirstSliceRows);
   if (rows <= 2 * first_rows || (key.kind != Kind::integer && !key.whole)) return {};
   const auto bounds =
       endpoint.fetch(fmt::format("SELECT min({0}), max({0}) FROM {1}", key.expression, table.relation), stop).at(0);

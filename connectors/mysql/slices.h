@@ -16,8 +16,8 @@ struct KeyScale {
   [[nodiscard]] std::string condition(const Slice& slice) const;
 };
 
-// Gives the table an extent along that column, if it is large enough to need one. `row_bytes` is an estimate.
-[[nodiscard]] KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t row_bytes, SqlTable& table,
+// Gives the table an extent along that column, if it is large enough to need one. `bytes` is its size.
+[[nodiscard]] KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t bytes, SqlTable& table,
                                   const std::stop_token& stop);
 
 }  // namespace driftd::mysql

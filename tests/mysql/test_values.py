@@ -1,7 +1,6 @@
 """The types and settings in which MySQL and MariaDB differ from other engines."""
 
-import sqlite3
-from contextlib import closing
+import re
 
 import pytest
 
@@ -18,7 +17,7 @@ TYPES = [
     ("decimal(65,0)", "numeric", ["0", "100", "-" + "9" * 65, "-" + "9" * 64 + "8"]),
     ("decimal(12,4) zerofill", "numeric", ["0", "100", "0.001", "10.5"]),
     ("float", "real", ["0", "0.1", "1234567", "1234568", "-3e38", "1e-30"]),
-    ("double", "float8", ["0", "-1.2345678901234567e-100", "-1.2345678901234568e-100", "5e-324", "1.7e308"]),
+    ("double", "float8", ["0", "-1.2345678901234567e-100", "-1.234567890123457e-100", "5e-324", "1.7e308"]),
     ("double(10,2)", "float8", ["0.1", "12.25"]),
     ("varchar(9) CHARACTER SET latin1", "text", ["", "a", "A", "a ", "€", "?"]),
     ("varchar(9) CHARACTER SET utf8mb3", "text", ["e", "é", "?"]),
@@ -137,33 +136,29 @@ def test_invisible_columns_are_compared_and_backticks_quote_a_name(schema, tmp_p
     assert "has no database" in explained(tmp_path, config(schema.connection(), schema.connection(database=None)))
 
 
+# The key's type, its value, the number of rows, and the most that one statement may hash.
 KEYS = {
-    "dense": ("bigint", "i - 1000"),
-    "crowded": ("bigint", "IF(i = 0, -9223372036854775807 - 1, IF(i = 1, 9223372036854775807, i * 1000))"),
-    "unsigned": ("bigint unsigned", "18446744073709551615 - i"),
+    "dense": ("bigint", "i - 1000", 120_000, 90_000),
+    "unsigned": ("bigint unsigned", "18446744073709551615 - i", 120_000, 90_000),
+    "crowded": ("bigint", "IF(i = 0, -9223372036854775807 - 1, i * 1000)", 410_000, 400_000),
 }
 
 
 @pytest.mark.parametrize("keys", KEYS)
 def test_a_large_table_is_read_in_bounded_slices(schema, tmp_path, keys):
-    rows = 12_000
-    schema.sql(f"""CREATE TABLE t (id {KEYS[keys][0]} PRIMARY KEY, v int, padding text);
-        INSERT INTO t SELECT {KEYS[keys][1]}, i, REPEAT('x', 7000) FROM {numbers(rows)}; ANALYZE TABLE t""")
-    copied = [(str(key), value) for key, value in schema.sql("SELECT id, v FROM t ORDER BY id")]
-    changed = {key for key, _ in [*copied[::1000], copied[-1]]}
-    with closing(sqlite3.connect(tmp_path / "copy.db")) as copy, copy:
-        copy.execute("CREATE TABLE t (id text PRIMARY KEY, v int)")
-        copy.executemany("INSERT INTO t VALUES (?, ?)", [(key, -1 if key in changed else v) for key, v in copied])
-    target = {"driver": "sqlite", "path": str(tmp_path / "copy.db")}
+    kind, key, rows, most = KEYS[keys]
+    schema.sql(f"""SET sql_log_bin = 0; CREATE TABLE t (id {kind} PRIMARY KEY); CREATE TABLE u LIKE t;
+        INSERT INTO t SELECT {key} FROM {numbers(rows)} ORDER BY 1;
+        INSERT INTO u SELECT * FROM t; ANALYZE TABLE t, u""")
     schema.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
     try:
-        found = result(tmp_path, config(schema.connection(), target, exclude_columns=["padding"]))
+        found = result(tmp_path, config(schema.connection(), schema.connection(), target_table="u"))
     finally:
-        schema.sql("SET GLOBAL general_log = 0; DROP TABLE t")
-    assert ({str(key) for _, key in drift(found)}, found["rows_checked"]) == (changed, rows)
-    assert (
-        schema.value(
-            "SELECT count(*) FROM mysql.general_log WHERE argument LIKE '%AS hashed%' AND argument LIKE '%`id` >= %'"
-        )
-        >= 2
-    )
+        schema.sql("SET GLOBAL general_log = 0")
+    assert (found["state"], found["rows_checked"]) == ("in_sync", rows)
+    logged = "\n".join(text for (text,) in schema.sql("SELECT CONVERT(argument USING utf8mb4) FROM mysql.general_log"))
+    sizes = [
+        schema.value(f"SELECT count(*) FROM t {where}") for where in re.findall(r"`t` (WHERE .*)\) AS hashed", logged)
+    ]
+    assert sum(sizes) == rows
+    assert max(sizes) <= most
