@@ -66,8 +66,12 @@ TEST_P(Shaping, MapsFiltersAndComputesColumns) {
 
 TEST_P(Shaping, ReadsAQueryInPlaceOfATable) {
   load("t", {kId, {"n", Type::integer}}, {{"1", "2"}, {"1", "3"}, {"2", "4"}}, {{"1", "5"}, {"2", "5"}});
-  spec.source_shape.query = "WITH all_rows AS (SELECT * FROM t) SELECT id, sum(n) AS n FROM all_rows GROUP BY id ;\n";
-  spec.target_shape.query = "SELECT id, n FROM t -- the copy";
+  const auto table = [](const Scratch& side) {
+    return side.connection().driver == Driver::files ? "'t/*.parquet'" : "t";
+  };
+  spec.source_shape.query =
+      fmt::format("WITH r AS (SELECT * FROM {}) SELECT id, sum(n) AS n FROM r GROUP BY id ;\n", table(*source));
+  spec.target_shape.query = fmt::format("SELECT id, n FROM {} -- the copy", table(*target));
   EXPECT_THAT(drift(), ElementsAre("changed 2"));
   spec.source_shape.expressions = {{"n", "n + id - 1"}};
   expect_equal_by_checksum(run(spec));
@@ -149,6 +153,7 @@ TEST_P(Shaping, ReadsLocalTimesAcrossChangesOfTheClocks) {
   EXPECT_THAT(drift_of(zoned()), ElementsAre("extra 8,2024-07-15T13:00:00", "extra 9,1960-07-01T08:00:00",
                                              "missing 8,2024-07-15T12:00:00", "missing 9,1960-07-01T12:00:00"));
   spec.where = "id < 6";
+  spec.primary_key.clear();
   for (const auto scheme : {std::optional<HashScheme>(), std::optional(HashScheme::sha256)}) {
     spec.hash = scheme;
     expect_equal_by_checksum(zoned());
