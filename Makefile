@@ -6,9 +6,11 @@ CMAKE := .toolchain/build/bin/cmake
 TESTING := PATH="$(TOOLCHAIN)/test/bin:$$PATH"
 CTEST := .toolchain/build/bin/ctest
 PYTEST := $(TESTING) python -m pytest
+BESIDE_MYSQL := python -m tests.support.postgres python -m tests.support.mysql
+CONFORMANCE := build/tests/conformance_tests --gtest_brief=1 --gtest_filter=
 
 .NOTPARALLEL:
-.PHONY: build demo install toolchain test test-debian test-all test-asan test-tsan soak bench bench-steady bench-daemon lint format clean FORCE
+.PHONY: build demo install toolchain test test-debian test-mysql8 test-trino test-snowflake test-all test-asan test-tsan soak bench bench-engines bench-steady bench-daemon lint format clean FORCE
 
 build: build/build.ninja
 	$(CMAKE) --build --preset release --target driftd
@@ -26,9 +28,28 @@ test: build/build.ninja .toolchain/test/stamp
 	$(PYTEST) -m "not debian"
 
 test-debian: build .toolchain/test/stamp
+	$(CMAKE) --build --preset release --target conformance_tests
 	PATH="$$PATH:/usr/sbin"; $(PYTEST) -m debian
+	PATH="$$PATH:/usr/sbin"; $(TESTING) $(BESIDE_MYSQL) python -m tests.support.mysql --mariadb $(CONFORMANCE)'*mariadb*'
 
-test-all: test test-debian
+test-mysql8: export PATH := $(TOOLCHAIN)/mysql8/bin:$(TOOLCHAIN)/test/bin:$(PATH)
+test-mysql8: build .toolchain/test/stamp .toolchain/mysql8/stamp
+	$(CMAKE) --build --preset release --target conformance_tests
+	python -m pytest -m "not debian" tests/mysql
+	$(BESIDE_MYSQL) $(CONFORMANCE)'*mysql*'
+
+test-all: test test-debian test-snowflake
+
+test-trino: build .toolchain/test/stamp .toolchain/trino/stamp
+	$(CMAKE) --build --preset release --target conformance_tests
+	$(TESTING) python -m tests.support.postgres python -m tests.support.mysql python -m tests.support.trino \
+	  build/tests/conformance_tests --gtest_filter='*trino*' --gtest_brief=1
+	$(PYTEST) tests/trino
+
+# Against a stand-in, or against the account that DRIFTD_TEST_SNOWFLAKE names.
+test-snowflake: build/build.ninja .toolchain/test/stamp
+	$(CMAKE) --build --preset release --target conformance_tests
+	$(TESTING) python -m tests.support.postgres python -m tests.support.mysql python -m tests.support.snowflake build/tests/conformance_tests --gtest_filter='*snowflake*' --gtest_brief=1
 
 test-asan: export ASAN_OPTIONS := suppressions=$(CURDIR)/tests/support/asan.supp $(ASAN_OPTIONS)
 test-asan: build-asan/build.ninja .toolchain/test/stamp
@@ -47,6 +68,9 @@ soak: build .toolchain/test/stamp
 
 bench: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.sweeps $(ARGS)
+
+bench-engines: build .toolchain/test/stamp .toolchain/trino/stamp
+	$(TESTING) python -m tests.bench.engines $(ARGS)
 
 bench-steady: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.steady $(ARGS)
@@ -70,6 +94,12 @@ toolchain: .toolchain/build/stamp
 
 .toolchain/test/stamp: FORCE
 	@scripts/toolchain.sh $(@D) tests/environment.yml
+
+.toolchain/trino/stamp: FORCE
+	@scripts/toolchain.sh $(@D) tests/trino/environment.yml
+
+.toolchain/mysql8/stamp: FORCE
+	@scripts/toolchain.sh $(@D) tests/mysql/environment-8.yml
 
 .toolchain/lint/stamp: FORCE
 	@scripts/toolchain.sh $(@D) scripts/environment.yml

@@ -10,6 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "config/files_driver.h"
+#include "config/snowflake_driver.h"
+#include "config/mysql_driver.h"
+
 namespace driftd::config {
 namespace {
 
@@ -63,6 +67,25 @@ void read_duckdb(Section& section, Settings& settings) {
   }
 }
 
+void read_trino(Section& section, Settings& settings) {
+  for (const char* key : {"user", "catalog", "schema", "ca_file"}) {
+    if (const auto value = section.find(key)) settings[key] = value->text();
+  }
+  std::string credential;
+  for (const char* key : {"password", "password_file", "token", "token_file"}) {
+    const auto value = section.find(key);
+    if (!value) continue;
+    if (!credential.empty()) value->fail(fmt::format("set either {} or {}", credential, key));
+    credential = key;
+    settings[key] = value->text();
+    if (credential.starts_with("password") && !settings.contains("user")) value->fail("needs a user");
+  }
+  const Value url = section.require("url");
+  settings["url"] = url.text();
+  if (!url.text().starts_with("https://") && !url.text().starts_with("http://"))
+    url.fail("expected a URL such as https://trino.example.com");
+}
+
 struct DriverRule {
   std::string_view name;
   Driver driver;
@@ -71,10 +94,14 @@ struct DriverRule {
 
 constexpr DriverRule drivers[] = {
     {"postgres", Driver::postgres, read_postgres},
+    {"mysql", Driver::mysql, read_mysql},
     {"duckdb", Driver::duckdb, read_duckdb},
     {"sqlite", Driver::sqlite, read_sqlite},
+    {"files", Driver::files, read_files},
+    {"trino", Driver::trino, read_trino},
+    {"snowflake", Driver::snowflake, read_snowflake},
 };
-constexpr std::string_view unsupported_drivers[] = {"files", "memory", "mysql", "snowflake", "trino"};
+constexpr std::string_view unsupported_drivers[] = {"memory"};
 
 }  // namespace
 

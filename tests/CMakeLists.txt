@@ -7,9 +7,9 @@ target_link_libraries(driftd_test_main PUBLIC GTest::gmock Threads::Threads)
 target_precompile_headers(driftd_test_main PRIVATE <gmock/gmock.h> <gtest/gtest.h> <chrono> <filesystem>)
 add_custom_target(driftd_tests)
 
-# One executable and one CTest test from a folder's sources. With POSTGRES, it runs beside a scratch server.
+# One executable and one CTest test from a folder's sources. With POSTGRES or MYSQL, it runs beside that server.
 function(driftd_tests name folder)
-  cmake_parse_arguments(PARSE_ARGV 2 arg POSTGRES "" LINK)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "POSTGRES;MYSQL" "" LINK)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     return()
@@ -20,6 +20,9 @@ function(driftd_tests name folder)
   add_dependencies(driftd_tests ${name})
   if(arg_POSTGRES)
     set(launcher python -m tests.support.postgres)
+  endif()
+  if(arg_MYSQL)
+    list(APPEND launcher python -m tests.support.mysql)
   endif()
   add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${name}> --gtest_brief=1
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -35,4 +38,4 @@ driftd_tests(history_tests unit/history POSTGRES LINK driftd_history driftd_conn
 driftd_tests(daemon_tests unit/daemon LINK driftd_daemon ${json})
 driftd_tests(sim_tests sim LINK driftd_core)
 find_package(libpqxx REQUIRED)
-driftd_tests(conformance_tests conformance POSTGRES LINK driftd_connectors libpqxx::pqxx)
+driftd_tests(conformance_tests conformance POSTGRES MYSQL LINK driftd_connectors driftd_mariadb libpqxx::pqxx ${json})

@@ -10,6 +10,9 @@
 
 #include "connectors/factory.h"
 #include "connectors/sql/dialect.h"
+#include "tests/conformance/mysql_engines.h"
+#include "tests/conformance/snowflake_engine.h"
+#include "tests/conformance/trino_engine.h"
 #include "tests/support/temp_dir.h"
 
 namespace driftd {
@@ -51,6 +54,26 @@ class FileScratch final : public Scratch {
   std::string path_ = folder_.path() / "data.db";
 };
 
+// SQL runs in DuckDB, and the table last created is exported to a folder of that name.
+class ParquetScratch final : public Scratch {
+ public:
+  [[nodiscard]] ConnectionSpec connection() const override {
+    return {.name = "parquet", .driver = Driver::files, .settings = {{"path", folder_.path()}}};
+  }
+  void execute(const std::string& sql) override {
+    constexpr std::string_view kCreate = "CREATE TABLE ";
+    if (sql.starts_with(kCreate)) table_ = readings_of(sql.substr(kCreate.size(), sql.find(" (") - kCreate.size()))[0][0];
+    const auto folder = folder_.path() / table_;
+    std::filesystem::create_directory(folder);
+    write_embedded(Driver::duckdb, folder_.path() / "data.db",
+                   fmt::format("{}; COPY {} TO '{}/part.parquet'", sql, quoted_name(table_), folder.string()));
+  }
+
+ private:
+  TempDir folder_;
+  std::string table_;
+};
+
 template <typename Made>
 std::unique_ptr<Scratch> create() {
   return std::make_unique<Made>();
@@ -75,10 +98,8 @@ std::map<Type, std::string> types_with(std::map<Type, std::string> own) {
   return own;
 }
 
-}  // namespace
-
-const std::vector<Quirks>& engines() {
-  static const std::vector<Quirks> all{
+std::vector<Quirks> ever_present() {
+  return {
       {.name = "postgres",
        .create = create<PostgresScratch>,
        .types = types_with(
@@ -96,6 +117,11 @@ const std::vector<Quirks>& engines() {
        .failing_view =
            "CREATE VIEW failing AS SELECT id, (CASE WHEN id = 4000 THEN 'secret' || v ELSE '1' END)::int AS v FROM t",
        .hashes_itself = false},
+      {.name = "parquet",
+       .create = create<ParquetScratch>,
+       .types = types_with({{Type::collated_text, "text"}, {Type::interval, "text"}}),
+       .bytes_literal = "unhex('{}')",
+       .hashes_itself = false},
       {.name = "sqlite",
        .create = create<FileScratch<Driver::sqlite>>,
        .types = types_with({{Type::big_decimal, "text"}, {Type::json, "text"}}),
@@ -106,6 +132,18 @@ const std::vector<Quirks>& engines() {
            "CREATE VIEW failing AS SELECT id, json(CASE WHEN id = 4000 THEN 'secret' || v ELSE '1' END) AS v FROM t",
        .hashes_itself = false},
   };
+}
+
+}  // namespace
+
+const std::vector<Quirks>& engines() {
+  static const std::vector<Quirks> all = [] {
+    std::vector<Quirks> found = ever_present();
+    std::ranges::copy(mysql_engines(), std::back_inserter(found));
+    if (const auto trino = trino_engine()) found.push_back(*trino);
+    if (const auto snowflake = snowflake_engine()) found.push_back(*snowflake);
+    return found;
+  }();
   return all;
 }
 
