@@ -12,6 +12,7 @@ dependencies:
   # Libraries
   - cli11=2.7.2
   - cpp-httplib=0.43.2
+  - duckdb-extension-httpfs=1.5.1
   - fmt=12.1.0
   - gtest=1.17.0
   - libadbc-driver-manager=1.10.0
@@ -20,6 +21,7 @@ dependencies:
   - libpq=18.6
   - libpqxx=8.0.1
   - libsqlite=3.54.1
+  - mariadb-connector-c=3.4.8
   - nlohmann_json=3.12.0
   - openssl=3.6.5
   - prometheus-cpp=1.3.0
@@ -27,3 +29,4 @@ dependencies:
   - sqlitecpp=3.3.3
   - yaml-cpp=0.8.0
   - zlib=1.3.2
+  - zstd=1.5.7

@@ -1,8 +1,7 @@
 #include "connectors/sql/sql_reader.h"
 
+#include "connectors/sql/guard.h"
 #include "connectors/sql/queries.h"
-#include "core/plan/pairing.h"
-#include "core/scan/scoped_read.h"
 #include "core/values/text.h"
 
 namespace driftd {
@@ -22,12 +21,49 @@ std::uint64_t wrapped(const Value& value) {
   return negative ? -number : number;
 }
 
+std::vector<Read> parts_of(const Read& read, const SqlTable& table, Endpoint& endpoint) {
+  if (!read.slice || !table.divide) return {read};
+  std::vector<Read> parts;
+  for (const Slice& slice : table.divide(endpoint, *read.slice, read.stop)) parts.emplace_back(read).slice = slice;
+  return parts;
+}
+
+// For an integer key of a table that cannot change under the check. Reading the keys into a bitmap takes a fraction of
+// the time of grouping them. Returns false, having delivered nothing, when they are too far apart.
+bool find_repeats_by_bitmap(TableReader& reader, const SidePlan& plan, const std::stop_token& stop,
+                            const RowSink& sink) {
+  constexpr std::uint64_t kMostBits = 1U << 28U;
+  const Column& column = plan.columns.front().column;
+  if (plan.key_size != 1 || column.kind != Kind::integer || column.array) return false;
+  const auto bounds = reader.key_bounds(plan, stop);
+  if (!bounds) return false;
+  const auto least = static_cast<std::uint64_t>(bounds->first);
+  const auto span = static_cast<std::uint64_t>(bounds->second) - least;
+  if (span >= kMostBits) return false;
+  std::vector<bool> seen(span + 2);  // The last is for NULL.
+  std::vector<bool> repeated(span + 2);
+  const Hashing unused;
+  const Scope everything;
+  reader.rows({plan, unused, everything, std::nullopt, stop}, Projection::key, [&](const Row& row) {
+    const auto* key = std::get_if<std::int64_t>(&row.values.front());
+    // A key past the bounds is one of a replaced file, which the read then reports.
+    const auto bit = key != nullptr ? std::min(static_cast<std::uint64_t>(*key) - least, span) : span + 1;
+    if (seen[bit] && !repeated[bit]) sink(row);
+    (seen[bit] ? repeated : seen)[bit] = true;
+  });
+  return true;
+}
+
 }  // namespace
 
 bool SqlReader::computes(HashScheme scheme, const std::stop_token& stop) {
-  return endpoint_->remembered(table_->server, scheme, [&] {
+  const auto types = probe_types_for(endpoint_->engine(), info());
+  if (!types) return false;
+  std::string question = std::to_string(static_cast<int>(scheme));
+  for (const ProbeType& type : *types) question += " " + type.column.name;
+  return endpoint_->remembered(table_->server, question, [&] {
     try {
-      return SqlReader(endpoint_, endpoint_->engine().probe_rows(*table_)).hashes_like_core(scheme, stop);
+      return !first_fault(endpoint_, table_->dialect, *types, scheme, stop);
     } catch (const Error& error) {
       // The server lacks a function, or may not use it.
       if (error.kind() == ErrorKind::query || error.kind() == ErrorKind::schema ||
@@ -38,30 +74,34 @@ bool SqlReader::computes(HashScheme scheme, const std::stop_token& stop) {
   });
 }
 
-bool SqlReader::hashes_like_core(HashScheme scheme, const std::stop_token& stop) {
-  SidePlan plan{.key_size = 1};
-  for (const Column& column : info().columns) {
-    Rule rule = rule_for(column, column, Rule{}.float_digits, plan.columns.empty());
-    choose_hashing(rule, {&column, &column}, {true, false});
-    plan.columns.push_back({column, rule});
+void SqlReader::run(const Query& query, const std::stop_token& stop, const ValueSink& sink) {
+  const auto require_intact = [&] {
+    if (table_->snapshot) table_->snapshot->require_intact(*endpoint_, stop);
+  };
+  try {
+    endpoint_->run(query, stop, sink);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::query || error.kind() == ErrorKind::schema) require_intact();
+    throw;
   }
-  const Hashing hashing{scheme, 0x0123'4567'89ab'cdef};
-  const Scope everything;
-  const Read read{plan, hashing, everything, std::nullopt, stop};
-  const Buckets buckets{Buckets::By::hash, 32};
-  const Sums here = read_checksums(*this, read, buckets);
-  return !here.empty() && checksums(read, buckets) == here;
+  require_intact();
 }
 
 Sums SqlReader::checksums(const Read& read, const Buckets& buckets) {
   Sums sums;
-  endpoint_->run(checksum_query(*table_, read, buckets), read.stop, [&](std::span<const Value> values) {
-    sums[static_cast<std::int64_t>(wrapped(values[0]))] += {wrapped(values[1]), wrapped(values[2])};
-  });
+  for (const Read& part : parts_of(read, *table_, *endpoint_)) {
+    endpoint_->run(checksum_query(*table_, part, buckets), read.stop, [&](std::span<const Value> values) {
+      sums[static_cast<std::int64_t>(wrapped(values[0]))] += {wrapped(values[1]), wrapped(values[2])};
+    });
+  }
   return sums;
 }
 
 void SqlReader::rows(const Read& read, Projection projection, const RowSink& sink) {
+  for (const Read& part : parts_of(read, *table_, *endpoint_)) rows_at_once(part, projection, sink);
+}
+
+void SqlReader::rows_at_once(const Read& read, Projection projection, const RowSink& sink) {
   Query query = rows_query(*table_, read, projection);
   if (read.wanted) {
     query.deciding_columns = 2 + read.plan.key_size;
@@ -69,18 +109,20 @@ void SqlReader::rows(const Read& read, Projection projection, const RowSink& sin
       return read.wanted({values.subspan(2), values[0], values[1]});
     };
   }
-  endpoint_->run(query, read.stop,
-                 [&](std::span<const Value> values) { sink({values.subspan(2), values[0], values[1]}); });
+  // Keys are looked up to give the copy another chance, so what has arrived since the sweep counts.
+  if (read.scope.keys && table_->snapshot) table_->snapshot->advance(*endpoint_, read.stop);
+  run(query, read.stop, [&](std::span<const Value> values) { sink({values.subspan(2), values[0], values[1]}); });
 }
 
 void SqlReader::repeated_keys(const SidePlan& plan, const std::stop_token& stop, const RowSink& sink) {
-  endpoint_->run(repeated_keys_query(*table_, plan), stop, [&](std::span<const Value> values) { sink({values}); });
+  if (table_->snapshot && find_repeats_by_bitmap(*this, plan, stop, sink)) return;
+  run(repeated_keys_query(*table_, plan), stop, [&](std::span<const Value> values) { sink({values}); });
 }
 
 std::optional<std::pair<std::int64_t, std::int64_t>> SqlReader::key_bounds(const SidePlan& plan,
                                                                            const std::stop_token& stop) {
   std::optional<std::pair<std::int64_t, std::int64_t>> bounds;
-  endpoint_->run(bounds_query(*table_, plan.columns.front().column), stop, [&](std::span<const Value> values) {
+  run(bounds_query(*table_, plan.columns.front().column), stop, [&](std::span<const Value> values) {
     const auto* least = std::get_if<std::int64_t>(&values.front());
     const auto* greatest = std::get_if<std::int64_t>(&values.back());
     if (least != nullptr && greatest != nullptr) bounds = {*least, *greatest};

@@ -30,7 +30,8 @@ class SqlReader final : public TableReader {
   }
 
  private:
-  [[nodiscard]] bool hashes_like_core(HashScheme scheme, const std::stop_token& stop);
+  void rows_at_once(const Read& read, Projection projection, const RowSink& sink);
+  void run(const Query& query, const std::stop_token& stop, const ValueSink& sink);
 
   std::shared_ptr<Endpoint> endpoint_;
   std::shared_ptr<const SqlTable> table_;
