@@ -148,10 +148,11 @@ TEST_P(Dialects, HashEveryTypeUnderEveryRule) {
   create_table(engine, *database, "t", {{"id", Type::integer}}, {{"1"}});
   const SystemClock clock;
   const auto endpoint = make_endpoint(database->connection(), clock);
+  const auto table = endpoint->describe("t", {});  // An engine learns from it which server it has.
   const std::vector<ProbeType> types = endpoint->engine().probe_types();
   ASSERT_EQ(types.empty(), !engine.hashes_itself);
   if (types.empty()) return;
-  EXPECT_EQ(first_fault(endpoint, endpoint->describe("t", {})->dialect, types, HashScheme::sha256, {}), std::nullopt);
+  EXPECT_EQ(first_fault(endpoint, table->dialect, types, HashScheme::sha256, {}), std::nullopt);
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, Dialects, testing::Range(std::size_t{0}, engines().size()),
