@@ -52,6 +52,10 @@ class Check::Stages {
       try {
         co_await check_once();
         co_return;
+      } catch (const Replaced&) {
+        ledger_->unfinished_sweep.reset();
+        ledger_->needs_sweep = true;
+        if (attempt == kAttemptsAfterConflict) throw;
       } catch (const Conflict&) {
         if (attempt == kAttemptsAfterConflict) throw;
       }

@@ -44,6 +44,12 @@ class Conflict : public Error {
   explicit Conflict(const std::string& message) : Error(ErrorKind::locked, message) {}
 };
 
+// Files that the check has read were replaced, so all that it has summed is void.
+class Replaced : public Conflict {
+ public:
+  using Conflict::Conflict;
+};
+
 inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorKind::cancelled, "cancelled");
 }

@@ -27,7 +27,7 @@ std::chrono::nanoseconds since_1970(const timespec& time) {
 }
 
 void add_local(const std::string& path, Files& files) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   const std::string identity = fmt::format("{}:{}", status.st_dev, status.st_ino);
   const auto changed = since_1970(status.st_ctim);
