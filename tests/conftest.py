@@ -6,6 +6,8 @@ import pytest
 from tests.support.paths import DRIFTD
 from tests.support.postgres import Database, Postgres, scratch_server
 
+collect_ignore = ["trino"]  # `make test-trino` names that folder.
+
 
 @pytest.fixture(scope="session")
 def driftd_bin() -> Path:

@@ -111,14 +111,14 @@ Instant Endpoint::ready_at(Instant now) {
   return ready;
 }
 
-bool Endpoint::remembered(const std::string& server, HashScheme scheme, const std::function<bool()>& probe) {
+bool Endpoint::remembered(const std::string& server, const std::string& question, const std::function<bool()>& probe) {
   std::unique_lock lock(mutex_);
   if (std::exchange(probed_server_, server) != server) probes_.clear();
-  if (const auto known = probes_.find(scheme); known != probes_.end()) return known->second;
+  if (const auto known = probes_.find(question); known != probes_.end()) return known->second;
   lock.unlock();
   const bool passed = probe();
   lock.lock();
-  if (probed_server_ == server) probes_[scheme] = passed;
+  if (probed_server_ == server) probes_[question] = passed;
   return passed;
 }
 

@@ -10,6 +10,8 @@ namespace driftd {
 [[nodiscard]] Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets);
 // Gives the watermark, the version, and then the values.
 [[nodiscard]] Query rows_query(const SqlTable& table, const Read& read, Projection projection);
+// Gives the first column's value, and then the hash of each planned column as if it were the whole key.
+[[nodiscard]] Query column_hashes_query(const SqlTable& table, const Read& read);
 // Gives the key's values.
 [[nodiscard]] Query repeated_keys_query(const SqlTable& table, const SidePlan& plan);
 // Gives the least and the greatest value.

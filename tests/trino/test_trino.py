@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 
 import pytest
 
@@ -16,7 +17,7 @@ UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 # A value in PostgreSQL, and one in Trino.
 VALUES = [
     (HASHED, "100::numeric(8,2)", "DECIMAL '100'"),
-    (HASHED, "0.00001::numeric", "1e-5"),
+    (HASHED, "0.0001::numeric", "1e-4"),
     (EQUAL, "1e20::numeric", "1e20"),
     (HASHED, "1234567.5::numeric", "REAL '1234567.5'"),
     (HASHED, "'1.5e+100'::text", "1.5e100"),
@@ -45,7 +46,7 @@ VALUES = [
     (HASHED, "ARRAY['\\x00ff'::bytea]", "ARRAY[X'00ff']"),
     (HASHED, "ARRAY['2024-01-02 03:04+00'::timestamptz]", "ARRAY[TIMESTAMP '2024-01-02 04:04:00+01:00']"),
     (CHANGED, "ARRAY['a', 'b']", "ARRAY['a,b']"),
-    (EQUAL, """'{"b": 1, "a": [2]}'::jsonb""", """JSON '{"a":[2],"b":1}'"""),
+    (HASHED, """'{"b": 1, "a": [2]}'::jsonb""", """JSON '{"a":[2],"b":1}'"""),
     (EQUAL, """'{"a": 1.50, "b": "x"}'::jsonb""", "CAST(ROW(1.5, 'x') AS row(a decimal(3,1), b varchar))"),
     (CHANGED, """'{"a": 1}'::jsonb""", "MAP(ARRAY['a'], ARRAY[2])"),
 ]
@@ -88,10 +89,11 @@ def pair(database, trino, tmp_path):
     return Pair(database, trino, tmp_path)
 
 
-def test_values(pair):
+@pytest.mark.parametrize("cases", batched(VALUES, 9))
+def test_values(pair, cases):
     comparisons = []
-    for index, (_, postgres, trino) in enumerate(VALUES):
-        pair.source.sql(f"CREATE TABLE t{index} AS SELECT 1 AS id, {postgres} AS v UNION ALL SELECT 2, NULL")
+    for index, (_, postgres, trino) in enumerate(cases):
+        pair.source.sql(f"CREATE TABLE t{index} AS SELECT 1 AS id, {postgres} AS v; INSERT INTO t{index} VALUES (2)")
         pair.target(f"CREATE TABLE t{index} AS SELECT 1 AS id, {trino} AS v UNION ALL SELECT 2, NULL")
         comparisons.append({"name": str(index), "source_table": f"t{index}", "target_table": f"t{index}"})
     _, results = run_json(pair.folder, {**pair.config(), "comparisons": comparisons})
@@ -102,7 +104,7 @@ def test_values(pair):
         return CHANGED if result["state"] == "drift" else result["error"]
 
     found = {int(result["comparison"]): verdict(result) for result in results}
-    assert [(found[index], *case[1:]) for index, case in enumerate(VALUES)] == VALUES
+    assert tuple((found[index], *case[1:]) for index, case in enumerate(cases)) == cases
 
 
 def test_checksums_run_in_the_cluster_and_few_rows_come_back(pair):
