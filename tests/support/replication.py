@@ -1,9 +1,11 @@
 """A primary with a physical standby and a logical subscriber."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
+
+import psycopg
 
 from tests.support.postgres import Database, scratch_server
 from tests.support.waiting import wait_until
@@ -36,15 +38,24 @@ class Replication:
     def paused(self, copy: str) -> Iterator[None]:
         """`copy` is `standby` or `subscriber`."""
         if copy == "standby":
-            self.standby.sql("SELECT pg_wal_replay_pause()")
-            wait_until(lambda: self.standby.value("SELECT pg_get_wal_replay_pause_state()") == "paused", "the pause")
+            self._set_replay("pause", "paused")
             yield
-            self.standby.sql("SELECT pg_wal_replay_resume()")
+            self._set_replay("resume", "not paused")
         else:
             self.subscriber.sql("ALTER SUBSCRIPTION feed DISABLE")
             wait_until(lambda: not self.subscriber.value("SELECT count(pid) FROM pg_stat_subscription"), "the pause")
             yield
             self.subscriber.sql("ALTER SUBSCRIPTION feed ENABLE")
+
+    def _set_replay(self, action: str, state: str) -> None:
+        def reached() -> bool:
+            # A standby that is far behind cancels any query, even these.
+            with suppress(psycopg.OperationalError):
+                self.standby.sql(f"SELECT pg_wal_replay_{action}()")
+                return bool(self.standby.value("SELECT pg_get_wal_replay_pause_state()") == state)
+            return False
+
+        wait_until(reached, f"replay to {action}")
 
     def config(self, *pairs: tuple[str, str], **defaults: object) -> dict[str, Any]:
         """A comparison named COPY.TABLE for each pair of a copy and a table."""
