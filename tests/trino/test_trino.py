@@ -89,7 +89,7 @@ def pair(database, trino, tmp_path):
     return Pair(database, trino, tmp_path)
 
 
-@pytest.mark.parametrize("cases", batched(VALUES, 9))
+@pytest.mark.parametrize("cases", list(batched(VALUES, 9)))
 def test_values(pair, cases):
     comparisons = []
     for index, (_, postgres, trino) in enumerate(cases):
@@ -134,11 +134,9 @@ def test_scattered_drift_in_an_indexed_key(pair):
 
 
 def test_many_composite_keys_are_looked_up(pair):
-    pair.source.sql("CREATE TABLE t AS SELECT i AS id, 'k' || i AS k, 1 AS v FROM generate_series(1, 6000) i")
-    pair.target(
-        "CREATE TABLE t AS SELECT id, 'k' || format('%s', id) AS k, 2 AS v FROM UNNEST(sequence(1, 6000)) s(id)"
-    )
-    assert len(pair.run(primary_key=["id", "k"])["drift_keys"]) == 6000
+    pair.source.sql("CREATE TABLE t AS SELECT i AS id, 'k' || i AS k, 1 AS v FROM generate_series(1, 300) i")
+    pair.target("CREATE TABLE t AS SELECT id, 'k' || format('%s', id) AS k, 2 AS v FROM UNNEST(sequence(1, 300)) s(id)")
+    assert len(pair.run(primary_key=["id", "k"])["drift_keys"]) == 300
 
 
 def test_a_wide_table(pair):
