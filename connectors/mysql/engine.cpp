@@ -60,7 +60,8 @@ void add_columns(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
       stop);
   std::vector<std::string> names;
   for (const auto& row : declared) names.push_back(backticked(row[0]));
-  if (names.empty()) names.emplace_back("*");  // The server will say what is wrong.
+  // The catalogue leaves out columns that the user may not read, which would go unchecked. This refuses such a table.
+  std::ignore = endpoint.fetch(fmt::format("SELECT * FROM {} LIMIT 0", table.relation), stop);
   auto& columns = table.info.columns;
   columns = columns_of(endpoint, fmt::format("SELECT {} FROM {}", fmt::join(names, ", "), table.relation),
                        table.mariadb, stop);

@@ -41,6 +41,12 @@ def test_a_reader_signs_in_with_a_password_file_or_over_the_socket(schema, tmp_p
     assert "hunter2" not in refused
 
 
+def test_a_column_that_the_user_cannot_see_is_not_passed_over(schema, tmp_path):
+    user = schema.name
+    schema.sql(f"{TABLES}; CREATE USER {user} IDENTIFIED BY 'pw'; GRANT SELECT (id) ON u TO {user}")
+    assert "denied" in outcome(tmp_path, pair(schema, user=user, password="pw"))
+
+
 def test_tls_is_verified_as_far_as_it_is_asked_for(make, tmp_path):
     (certificate, key), (stranger, _) = self_signed(tmp_path), self_signed(tmp_path, "stranger")
     fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(certificate.read_text())).hexdigest()
