@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "config/files_driver.h"
-#include "config/snowflake_driver.h"
 #include "config/mysql_driver.h"
+#include "config/snowflake_driver.h"
 
 namespace driftd::config {
 namespace {

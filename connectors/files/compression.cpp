@@ -36,7 +36,7 @@ class Decoder {
   // Each returns how many bytes it took.
   std::size_t add_gzip(std::string_view bytes) {
     if (at_end_) inflateReset(&gzip_);
-    gzip_.next_in = static_cast<const Bytef*>(static_cast<const void*>(bytes.data()));
+    gzip_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     gzip_.avail_in = static_cast<uInt>(bytes.size());
     gzip_.next_out = output_.data();
     gzip_.avail_out = kChunk;

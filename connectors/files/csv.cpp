@@ -125,6 +125,7 @@ class CsvLayout {
 
   [[nodiscard]] std::string options_of(const CsvHeader& header) const {
     std::vector<std::string> columns;
+    columns.reserve(header.names.size());
     for (std::size_t index = 0; index < header.names.size(); ++index)
       columns.push_back(fmt::format("c{}: 'VARCHAR'", index));
     const std::string quote = setting(spec_, "quote", "\"");

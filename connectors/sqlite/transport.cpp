@@ -89,7 +89,7 @@ class SqliteTransport final : public Transport {
         query.on_column(sqlite3_column_name(prepared, column), declared != nullptr ? declared : "");
       }
       while ((status = sqlite3_step(prepared)) == SQLITE_ROW) {
-        for (int column = 0; Value & value : values) value = value_of(sqlite3_column_value(prepared, column++));
+        for (int column = 0; Value& value : values) value = value_of(sqlite3_column_value(prepared, column++));
         sink(values);
       }
     }

@@ -65,7 +65,7 @@ std::string columns_text(const std::vector<PlanSummary::Column>& columns) {
     rows.push_back({printable(column.name), printable(column.source_type), printable(column.target_type),
                     printable(column.compared_as)});
   }
-  const auto width = [&rows](std::string PlanSummary::Column::*cell) {
+  const auto width = [&rows](std::string PlanSummary::Column::* cell) {
     return std::ranges::max(rows | std::views::transform([cell](const auto& row) { return (row.*cell).size(); }));
   };
   const auto name = width(&PlanSummary::Column::name);

@@ -25,8 +25,8 @@ class EnginePair : public testing::TestWithParam<std::tuple<std::size_t, std::si
     return source_engine.types.contains(type) && target_engine.types.contains(type) ? type : Type::text;
   }
 
-  void load(const std::string& table, std::vector<TestColumn> columns, const Rows& source_rows,
-            const Rows& target_rows, const std::string& source_constraints = "") {
+  void load(const std::string& table, std::vector<TestColumn> columns, const Rows& source_rows, const Rows& target_rows,
+            const std::string& source_constraints = "") {
     for (TestColumn& column : columns) column.type = usable(column.type);
     create_table(source_engine, *source, table, columns, source_rows, source_constraints);
     create_table(target_engine, *target, table, columns, target_rows);

@@ -62,7 +62,8 @@ class ParquetScratch final : public Scratch {
   }
   void execute(const std::string& sql) override {
     constexpr std::string_view kCreate = "CREATE TABLE ";
-    if (sql.starts_with(kCreate)) table_ = readings_of(sql.substr(kCreate.size(), sql.find(" (") - kCreate.size()))[0][0];
+    if (sql.starts_with(kCreate))
+      table_ = readings_of(sql.substr(kCreate.size(), sql.find(" (") - kCreate.size()))[0][0];
     const auto folder = folder_.path() / table_;
     std::filesystem::create_directory(folder);
     write_embedded(Driver::duckdb, folder_.path() / "data.db",

@@ -43,9 +43,9 @@ struct Quirks {
   std::string name;
   std::unique_ptr<Scratch> (*create)();
   std::map<Type, std::string> types;  // Without those that it lacks.
-  std::string bytes_literal;  // A format for hex digits.
-  std::string slow_view;      // Creates `slow (id, v)`, whose rows take very long to compute.
-  std::string failing_view;   // Creates `failing (id, v)` over `t`, which fails at the row whose id is 4000.
+  std::string bytes_literal;          // A format for hex digits.
+  std::string slow_view;              // Creates `slow (id, v)`, whose rows take very long to compute.
+  std::string failing_view;           // Creates `failing (id, v)` over `t`, which fails at the row whose id is 4000.
   bool hashes_itself;
   std::vector<HashScheme> lacked_schemes;  // Of a server.
   bool declares_keys = true;
