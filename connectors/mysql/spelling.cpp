@@ -24,7 +24,7 @@ std::string float_text(const PlannedColumn& planned) {
   if (rule.form == Form::float32 && column.kind != Kind::float32)
     value = fmt::format("IF(ABS({0}) BETWEEN 1e-37 AND 3.4e38, CAST({0} AS FLOAT) + 0e0, {0})", value);
   // A point is a header of 9 bytes and its coordinates, least significant byte first. No other function gives bits.
-  const std::string bits =
+  std::string bits =
       fmt::format("LOWER(HEX(REVERSE(SUBSTRING({}, 10, 8))))", bytes_of(fmt::format("POINT({} + 0e0, 0)", value)));
   if (rule.hashed_as != Form::text) return bits;
   // The server cuts the longest texts short.

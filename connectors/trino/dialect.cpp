@@ -16,7 +16,7 @@ std::string matching_none(const std::string& text) { return fmt::format("('?' ||
 
 std::string bytes_text(const PlannedColumn& planned) {
   const auto& [column, rule] = planned;
-  const std::string hex = hex_of(column.expression);
+  std::string hex = hex_of(column.expression);
   if (rule.form == Form::bytes) return hex;
   if (rule.form != Form::uuid) return matching_none(hex);
   return fmt::format("IF(length({0}) = 16, CAST(CAST({0} AS uuid) AS varchar), {1})", column.expression,
@@ -61,7 +61,7 @@ class TrinoDialect final : public Dialect, public HashDialect {
     if (column.array) return column.expression;
     if (column.kind == Kind::bytes) return bytes_text(planned);
     if (rule.hashed_as == Form::float32 || rule.hashed_as == Form::float64) return float_bits(planned);
-    const std::string text = value_text(planned);
+    std::string text = value_text(planned);
     if (rule.form == Form::uuid && !rule.array) return fmt::format("lower({})", text);
     if (rule.form != Form::bytes) return text;
     const bool spelt = column.kind == Kind::text || column.kind == Kind::unknown;

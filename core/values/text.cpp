@@ -8,7 +8,6 @@
 
 #include <array>
 #include <boost/algorithm/hex.hpp>
-#include <iterator>
 
 #include "core/error.h"
 
