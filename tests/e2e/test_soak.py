@@ -88,6 +88,9 @@ def test_a_standby_and_a_subscriber_under_pgbench(tmp_path):
         servers.await_standby()
         config = servers.config(*[(copy, table) for copy in ("standby", "subscriber") for table in tables])
         config["defaults"] = {"schedule": "2s", "max_lag": "4s"}
+        # Sweeps this frequent would soon spend the default budget, and on a slow machine outlast the test's patience.
+        for connection in config["connections"].values():
+            connection["max_duty"] = 1
         with pgbench(servers.primary.dsn), serving(tmp_path, config) as daemon, auditing(daemon, accounts):
             for _ in cycles():
                 with servers.paused("standby"), servers.paused("subscriber"):
