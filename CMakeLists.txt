@@ -6,10 +6,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # The engine is a shared library too.
 
 option(DRIFTD_TESTS "Build the tests" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers -Werror)
+add_compile_options(-fno-semantic-interposition)
 find_package(Threads REQUIRED)
 
 # A static library of the sources under the current folder, or of those that match the given patterns.
@@ -27,12 +29,7 @@ add_subdirectory(core)
 add_subdirectory(connectors)
 add_subdirectory(config)
 add_subdirectory(daemon)
-
-cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH toolchain_bin)
-cmake_path(GET toolchain_bin PARENT_PATH toolchain)
-install(CODE "execute_process(COMMAND [[${PROJECT_SOURCE_DIR}/scripts/bundle.sh]] [[$<TARGET_FILE:driftd>]]
-  \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" [[${toolchain}]] COMMAND_ERROR_IS_FATAL ANY)")
-install(DIRECTORY systemd/ DESTINATION lib/systemd/system)
+add_subdirectory(deploy)
 
 if(DRIFTD_TESTS)
   enable_testing()

@@ -10,17 +10,22 @@ BESIDE_MYSQL := python -m tests.support.postgres python -m tests.support.mysql
 CONFORMANCE := build/tests/conformance_tests --gtest_brief=1 --gtest_filter=
 
 .NOTPARALLEL:
-.PHONY: build demo install toolchain test test-debian test-mysql8 test-trino test-snowflake test-all test-asan test-tsan soak bench bench-engines bench-steady bench-daemon lint format clean FORCE
+.PHONY: build demo install package toolchain test test-debian test-mysql8 test-trino test-snowflake test-all test-asan test-tsan soak bench bench-peers bench-engines bench-steady bench-daemon lint format clean FORCE
 
 build: build/build.ninja
-	$(CMAKE) --build --preset release --target driftd
+	$(CMAKE) --build --preset release --target driftd driftd_engine
 
 demo: build
 	build/driftd demo
 
-# It builds nothing, so that it can run under sudo.
-install:
+# Under sudo it builds nothing, which would leave root's files in the checkout.
+install: $(if $(SUDO_USER),,build)
 	$(CMAKE) --install build --prefix "$(PREFIX)"
+
+package: build
+	rm -rf build/dist
+	.toolchain/build/bin/cpack --config build/CPackConfig.cmake -B build/dist
+	rm -rf build/dist/_CPack_Packages
 
 test: build/build.ninja .toolchain/test/stamp
 	$(CMAKE) --build --preset release
@@ -68,6 +73,9 @@ soak: build .toolchain/test/stamp
 
 bench: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.sweeps $(ARGS)
+
+bench-peers: build .toolchain/test/stamp
+	$(TESTING) python -m tests.bench.peers $(ARGS)
 
 bench-engines: build .toolchain/test/stamp .toolchain/trino/stamp
 	$(TESTING) python -m tests.bench.engines $(ARGS)

@@ -7,13 +7,13 @@ COPY Makefile environment.yml ./
 COPY scripts/toolchain.sh scripts/
 RUN make toolchain
 COPY . .
-RUN make build && make install PREFIX=/opt/driftd
+RUN make package
 
 FROM debian:bookworm-slim
-RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/* \
+RUN --mount=from=build,source=/src/build/dist,target=/dist \
+    apt-get update && apt-get install -y --no-install-recommends /dist/driftd_*.deb && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/driftd driftd
-COPY --from=build /opt/driftd /usr/local
-ENV SSL_CERT_DIR=/etc/ssl/certs STATE_DIRECTORY=/var/lib/driftd
+ENV STATE_DIRECTORY=/var/lib/driftd
 USER 10001:10001
 WORKDIR /var/lib/driftd
 VOLUME /var/lib/driftd

@@ -66,7 +66,7 @@ def script_commands(files: set[str]) -> list[list[str]]:
     return [
         *on(["ruff", "check"], python),
         *on(["mypy"], [name for name in python if not Path(name).name.startswith("test_")]),
-        *on(["shellcheck"], having(files, ".sh", ".ci/run")),
+        *on(["shellcheck"], having(files, ".sh", ".bash", ".ci/run", "/postinst", "/prerm")),
     ]
 
 

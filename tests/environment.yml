@@ -3,9 +3,11 @@ name: driftd-test
 channels:
   - conda-forge
 dependencies:
+  - actionlint=1.7.12
   - cryptography=50.0.2
   - docker-compose=5.5.1
   - duckdb-cli=1.5.1
+  - kubernetes-helm=4.2.0
   - mysql-client=9.6.0
   - mysql-server=9.6.0
   - openssl=3.6.5
