@@ -52,6 +52,7 @@ struct CheckOptions {
   Duration chunk_duration = std::chrono::milliseconds(500);
   std::size_t max_suspects = 20000;  // Keys tracked one by one, unless `max_drift_keys` is higher.
   bool concurrent = true;            // Read both sides at once.
+  std::vector<Ack> acks;             // Of this comparison. Expired ones are ignored.
 };
 
 // One check of one comparison, done in steps so that waiting holds no thread and no connection.

@@ -14,7 +14,7 @@ std::string_view name_of(State state) {
   return nth_name(state, "error", "drift", "lagging", "pending", "in_sync", "unknown");
 }
 
-std::string_view name_of(Mode mode) { return nth_name(mode, "full", "incremental"); }
+std::string_view name_of(Mode mode) { return nth_name(mode, "full", "incremental", "sample"); }
 
 std::string_view name_of(DriftKind kind) { return nth_name(kind, "missing", "extra", "changed", "duplicate"); }
 

@@ -1,60 +1,51 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/clock.h"
+#include "core/drift.h"
 #include "core/error.h"
+#include "core/explain/explanation.h"
+#include "core/inspect/inspection.h"
 
 namespace driftd {
 
 // Strongest first.
 enum class State : std::uint8_t { error, drift, lagging, pending, in_sync, unknown };
-enum class Mode : std::uint8_t { full, incremental };
-enum class DriftKind : std::uint8_t { missing, extra, changed, duplicate };
+enum class Mode : std::uint8_t { full, incremental, sample };
 
 inline constexpr std::array kStates{State::error,   State::drift,   State::lagging,
                                     State::pending, State::in_sync, State::unknown};
-inline constexpr std::array kDriftKinds{DriftKind::missing, DriftKind::extra, DriftKind::changed, DriftKind::duplicate};
 
 [[nodiscard]] std::string_view name_of(State state);
 [[nodiscard]] std::string_view name_of(Mode mode);
-[[nodiscard]] std::string_view name_of(DriftKind kind);
-
-// Rows for each kind of drift.
-class DriftCounts {
- public:
-  [[nodiscard]] std::uint64_t& operator[](DriftKind kind) { return rows_.at(static_cast<std::size_t>(kind)); }
-  [[nodiscard]] std::uint64_t operator[](DriftKind kind) const { return rows_.at(static_cast<std::size_t>(kind)); }
-  [[nodiscard]] std::uint64_t total() const { return std::accumulate(rows_.begin(), rows_.end(), std::uint64_t{0}); }
-  bool operator==(const DriftCounts&) const = default;
-
- private:
-  std::array<std::uint64_t, kDriftKinds.size()> rows_{};
-};
-
-// One column of a key, as it is shown.
-struct KeyPart {
-  enum class Type : std::uint8_t { null, integer, text };
-
-  Type type = Type::null;
-  std::string text;  // An integer's digits fit 64 bits, signed or not. Text may be invalid UTF-8.
-
-  bool operator==(const KeyPart&) const = default;
-};
 
 struct DriftKey {
   std::vector<KeyPart> key;
   DriftKind kind = DriftKind::changed;
   Instant first_seen{};
+  std::vector<std::string> columns;  // Those that differ in a changed row.
+  std::string print;                 // Changes when either row does, and tells nothing of their values.
+  bool acknowledged = false;
 
   bool operator==(const DriftKey&) const = default;
+};
+
+// The share of all keys, on either side, that have drifted.
+struct Estimate {
+  std::uint64_t sampled = 0;
+  std::uint64_t drifted = 0;
+  int confidence = 95;  // Per cent.
+  double low = 0;       // Wilson's interval, from 0 to 1.
+  double high = 1;
+
+  bool operator==(const Estimate&) const = default;
 };
 
 struct Failure {
@@ -75,6 +66,14 @@ struct CheckResult {
   std::vector<DriftKey> drift_keys;       // At most `max_drift_keys`.
   std::vector<std::string> lost_columns;  // Source columns that the target lacks.
   bool lagging = false;                   // The fence is overdue, whatever outranks that.
+  std::uint64_t drift_tolerated = 0;      // The part of `drift` that the gates let pass.
+  std::vector<std::string> gate_notes;    // What was tolerated and why, or which threshold was passed.
+
+  Explanation explanation;
+  std::vector<SchemaChange> schema_changes;
+  std::vector<StatisticsDiff> statistics;  // On request.
+  std::vector<RuleOutcome> checks;
+  std::optional<Estimate> estimate;  // In Mode::sample.
 
   std::uint64_t rows_checked = 0;    // Source rows covered by a checksum.
   std::uint64_t rows_compared = 0;   // Keys compared value by value.
@@ -89,7 +88,11 @@ struct CheckResult {
   std::optional<Instant> verified_through;
   std::optional<Duration> replication_lag;  // Set when there is a fence.
 
-  [[nodiscard]] bool has_drift() const { return drift.total() > 0 || !lost_columns.empty(); }
+  // Whether there is something to alert on.
+  [[nodiscard]] bool has_drift() const {
+    return drift.total() > drift_tolerated || !lost_columns.empty() ||
+           std::ranges::any_of(checks, [](const RuleOutcome& outcome) { return !outcome.passed; });
+  }
   bool operator==(const CheckResult&) const = default;
 };
 

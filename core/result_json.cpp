@@ -83,7 +83,7 @@ CheckResult read_result(const Json& json) {
 
   CheckResult result{.comparison = json.at("comparison").get<std::string>(),
                      .state = read_enum(json.at("state"), kStates.back()),
-                     .mode = read_enum(json.at("mode"), Mode::incremental),
+                     .mode = read_enum(json.at("mode"), Mode::sample),
                      .duration = read_seconds(json.at("duration_seconds"))};
   if (const Json* message = field("error")) {
     result.error = Failure{read_enum(json.at("error_kind"), ErrorKind::internal), message->get<std::string>()};

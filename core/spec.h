@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "core/clock.h"
+#include "core/gates.h"
+#include "core/inspect/inspection.h"
 #include "core/values/tolerance.h"
 
 namespace driftd {
@@ -46,6 +48,19 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+struct SampleSpec {
+  std::uint64_t rows = 0;
+  int confidence = 95;  // 90, 95 or 99 per cent.
+
+  bool operator==(const SampleSpec&) const = default;
+};
+
+struct StatisticsSpec {
+  double shift_threshold = 0.15;
+
+  bool operator==(const StatisticsSpec&) const = default;
+};
+
 // What to check.
 struct ComparisonSpec {
   std::string name;
@@ -76,6 +91,11 @@ struct ComparisonSpec {
   std::map<std::string, Tolerance> tolerance;  // By the source's name. "*" stands for the other columns.
   Preset preset = Preset::automatic;
   std::string soft_delete;  // The target's rows for which this holds count as absent.
+  bool show_values = false;
+  Gates gates;
+  std::optional<SampleSpec> sample;
+  std::optional<StatisticsSpec> statistics;
+  std::vector<CheckRule> checks;
 
   bool operator==(const ComparisonSpec&) const = default;
 };

@@ -54,6 +54,7 @@ struct Column {
   bool hides_bits = false;             // A float whose bits the server cannot spell, so both sides hash its text.
   bool own_spelling = false;           // JSON whose text in the server matches only that of its like.
   std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
+  std::optional<bool> nullable;        // Unset where the engine does not say, as for a view or a file.
 };
 
 // How a table's storage can be read in slices. A row that is not written keeps its position within a generation.
