@@ -20,7 +20,8 @@ target_compile_definitions(driftd_httplib INTERFACE CPPHTTPLIB_ZLIB_SUPPORT CPPH
                                                     CPPHTTPLIB_EXPECT_100_THRESHOLD=0)
 target_link_libraries(driftd_httplib INTERFACE httplib::httplib ZLIB::ZLIB)
 
-driftd_library(driftd_connectors factory.cpp http/*.cpp mysql/*.cpp sql/*.cpp trino/*.cpp postgres/*.cpp duckdb/*.cpp files/*.cpp sqlite/*.cpp snowflake/*.cpp)
+driftd_library(driftd_connectors factory.cpp duckdb/*.cpp files/*.cpp http/*.cpp mysql/*.cpp postgres/*.cpp repair/*.cpp
+               snowflake/*.cpp sql/*.cpp sqlite/*.cpp trino/*.cpp)
 target_link_libraries(
   driftd_connectors
   PUBLIC driftd_core

@@ -4,8 +4,8 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
 
-driftd_library(driftd_daemon cli/*.cpp demo/*.cpp history/*.cpp http/*.cpp metrics/*.cpp report/*.cpp scheduler/*.cpp
-               service/*.cpp status/*.cpp webhook/*.cpp)
+driftd_library(driftd_daemon cli/*.cpp demo/*.cpp explore/*.cpp history/*.cpp http/*.cpp metrics/*.cpp pages/*.cpp
+               report/*.cpp scheduler/*.cpp service/*.cpp status/*.cpp webhook/*.cpp)
 target_compile_definitions(driftd_daemon PRIVATE DRIFTD_VERSION="${PROJECT_VERSION}")
 target_include_directories(driftd_daemon SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(
