@@ -13,6 +13,20 @@ std::optional<TimeRange> Context::fresh_range() const {
   return TimeRange{moment_from(now - spec.grace), moment_from(now + spec.grace)};
 }
 
+std::optional<std::uint64_t> Context::estimated_rows() const {
+  return std::max(reader(kSource).info().estimated_rows, reader(kTarget).info().estimated_rows);
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> Context::key_bounds() const {
+  PerSide<std::optional<std::pair<std::int64_t, std::int64_t>>> bounds;
+  run_together(kSides.size(), [&](std::size_t side, const std::stop_token& token) {
+    bounds[side] = reader(side).key_bounds(plan.sides[side], token);
+  });
+  const auto& [source, target] = bounds;
+  if (!source || !target) return std::nullopt;
+  return {{std::min(source->first, target->first), std::max(source->second, target->second)}};
+}
+
 std::optional<Instant> Context::next_sweep_window() const {
   // Each side's next window may lie outside the other's, so go round until they agree, or it is clear they never will.
   Instant at = clock.now();

@@ -24,6 +24,9 @@ struct Context {
   [[nodiscard]] Instant source_now() const { return clock.now() + reader(kSource).info().clock_offset; }
   // The watermarks of rows that are in flight now. Nothing when no row can be.
   [[nodiscard]] std::optional<TimeRange> fresh_range() const;
+  // Of the larger side, and of the first key column on both sides.
+  [[nodiscard]] std::optional<std::uint64_t> estimated_rows() const;
+  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds() const;
   // When both connections next allow a sweep. Nothing if they do now.
   [[nodiscard]] std::optional<Instant> next_sweep_window() const;
 

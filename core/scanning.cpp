@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/scan/sample.h"
+
 namespace driftd {
 namespace {
 
@@ -38,7 +40,8 @@ bool Scanning::sweep_is_wanted() const {
 bool Scanning::sweep_is_due() const {
   if (context_.options.request == Request::sweep || ledger_.sweep_deferred) return true;
   if (context_.options.request == Request::follow_up) return ledger_.may_sweep_early && sweep_is_wanted();
-  if (ledger_.unfinished_sweep || !ledger_.last_sweep_began || !context_.plan.allows_incremental()) return true;
+  const bool has_lighter_scan = context_.plan.allows_incremental() || context_.spec.sample;
+  if (ledger_.unfinished_sweep || !ledger_.last_sweep_began || !has_lighter_scan) return true;
   // The slack keeps a sweep from slipping by a whole period of the schedule.
   const Duration since = context_.clock.now() - *ledger_.last_sweep_began;
   return since >= context_.spec.full_sweep * 9 / 10 || since < Duration::zero() || sweep_is_wanted();
@@ -51,6 +54,10 @@ std::optional<Instant> Scanning::next_sweep() const {
 
 Steps Scanning::run() {
   const Request request = context_.options.request;
+  if (context_.spec.sample && !context_.options.unattended) {
+    co_await sample(*context_.spec.sample);
+    co_return;
+  }
   if (request != Request::follow_up) ledger_.may_sweep_early = true;
   if (request == Request::sweep) ledger_.unfinished_sweep.reset();
   bool interrupted = false;
@@ -68,6 +75,9 @@ Steps Scanning::run() {
   }
   if ((request == Request::scheduled || interrupted) && context_.plan.allows_incremental() && ledger_.cutoff) {
     co_await scan_changes(*ledger_.cutoff);
+  }
+  if (request == Request::scheduled && context_.spec.sample && !ledger_.sweep_deferred) {
+    co_await sample(*context_.spec.sample);
   }
 }
 
@@ -151,19 +161,48 @@ Steps Scanning::scan_changes(Instant last_cutoff) {
   if (std::ranges::any_of(context_.plan.sides, is_date)) from = std::chrono::floor<std::chrono::days>(from);
   Scan::Options options = scan_options();
   options.watermarks = {moment_from(from), moment_from(cutoff)};
-  options.on_difference = [&](const Pairing& pairing) {
-    const Key key(pairing.key);
-    if (ledger_.suspects.contains(key) || ledger_.track(key, room()) != nullptr) return;
-    // A known overflow explains the excess, and has a sweep coming.
-    ledger_.needs_sweep =
-        ledger_.needs_sweep || (ledger_.overflow.waiting == 0 && ledger_.overflow.confirmed.total() == 0);
-  };
+  options.on_difference = [&](const Pairing& pairing) { suspect_or_sweep(Key(pairing.key)); };
   Scan scan(context_, std::move(options));
   std::optional<ScanPosition> position;
   co_await scan.run(position);
   ledger_.last_scan = scan.figures();
   ledger_.cutoff = cutoff;
   scanned_ = true;
+}
+
+void Scanning::suspect_or_sweep(const Key& key) {
+  if (ledger_.suspects.contains(key) || ledger_.track(key, room()) != nullptr) return;
+  // A known overflow explains the excess, and has a sweep coming.
+  ledger_.needs_sweep =
+      ledger_.needs_sweep || (ledger_.overflow.waiting == 0 && ledger_.overflow.confirmed.total() == 0);
+}
+
+Steps Scanning::sample(const SampleSpec& spec) {
+  Sample sample(context_, spec.rows, ledger_.salt);
+  co_await sample.draw();
+  sampled_differences_ = sample.differing_keys();
+  if (!context_.options.unattended) quota_ = std::max(quota_, sampled_differences_->size());
+  for (const Key& key : *sampled_differences_) suspect_or_sweep(key);
+  // Those that found no room stay undecided.
+  untracked_in_sample_ =
+      std::erase_if(*sampled_differences_, [&](const Key& key) { return !ledger_.suspects.contains(key); });
+  ledger_.last_scan = {.mode = Mode::sample,
+                       .rows_checked = sample.source_rows(),
+                       .rows_compared = sample.size(),
+                       .rows_in_flight = sample.fresh_rows(),
+                       .candidates = sampled_differences_->size() + untracked_in_sample_};
+  scanned_ = true;
+}
+
+std::optional<Estimate> Scanning::estimate() const {
+  if (!sampled_differences_) return std::nullopt;
+  std::uint64_t drifted = 0;
+  std::uint64_t undecided = untracked_in_sample_;
+  for (const Key& key : *sampled_differences_) {
+    const auto found = ledger_.suspects.find(key);
+    if (found != ledger_.suspects.end()) ++(found->second.confirmed ? drifted : undecided);
+  }
+  return estimate_of(ledger_.last_scan.rows_compared, drifted, undecided, context_.spec.sample.value().confidence);
 }
 
 void Scanning::conclude() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "core/confirm/confirm.h"
 
@@ -19,6 +20,8 @@ class Scanning {
   void conclude();
 
   [[nodiscard]] bool scanned() const { return scanned_; }
+  // Set after a sample. Call after the look that follows it.
+  [[nodiscard]] std::optional<Estimate> estimate() const;
   // When a follow-up should sweep.
   [[nodiscard]] std::optional<Instant> next_sweep() const;
 
@@ -29,6 +32,8 @@ class Scanning {
   [[nodiscard]] Scan::Options scan_options();
   Steps sweep(bool tracks_new_suspects, ScanFigures& figures);
   Steps scan_changes(Instant last_cutoff);
+  Steps sample(const SampleSpec& spec);
+  void suspect_or_sweep(const Key& key);
   Steps between_slices();
 
   Context& context_;
@@ -38,6 +43,8 @@ class Scanning {
   std::size_t fresh_suspects_;
   Instant began_ = context_.clock.now();
   bool scanned_ = false;
+  std::optional<std::vector<Key>> sampled_differences_;
+  std::uint64_t untracked_in_sample_ = 0;
   std::optional<Instant> finished_sweep_began_;
 };
 

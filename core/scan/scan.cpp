@@ -88,18 +88,9 @@ Steps Scan::begin(std::optional<ScanPosition>& position) {
 
 Buckets Scan::choose_buckets() const {
   if (options_.watermarks) return first_buckets(kRowsIfIncremental, std::nullopt);
-  const auto rows =
-      std::max(context_.reader(kSource).info().estimated_rows, context_.reader(kTarget).info().estimated_rows);
-  if (!context_.plan.has_key_ranges() || rows.value_or(kFewestRowsForRanges) < kFewestRowsForRanges) {
-    return first_buckets(rows, std::nullopt);
-  }
-  PerSide<std::optional<std::pair<std::int64_t, std::int64_t>>> bounds;
-  context_.run_together(kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
-    bounds[side] = context_.reader(side).key_bounds(context_.plan.sides[side], stop);
-  });
-  const auto& [source, target] = bounds;
-  if (!source || !target) return first_buckets(rows, std::nullopt);
-  return first_buckets(rows, {{std::min(source->first, target->first), std::max(source->second, target->second)}});
+  const auto rows = context_.estimated_rows();
+  const bool by_range = context_.plan.has_key_ranges() && rows.value_or(kFewestRowsForRanges) >= kFewestRowsForRanges;
+  return first_buckets(rows, by_range ? context_.key_bounds() : std::nullopt);
 }
 
 // A server leaves out its own fresh rows by their watermark, which costs it much less than a list of their keys.
