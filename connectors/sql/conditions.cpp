@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/plan/pairing.h"
 #include "core/scan/scoped_read.h"
@@ -174,24 +175,41 @@ struct KeyConstants {
   bool indexed = false;
 };
 
+using Tuple = std::vector<std::string_view>;
+
+// Holds for at least the rows in which the expressions equal one of the tuples.
+std::string tuple_condition(const Dialect& dialect, const Tuple& expressions, const std::vector<Tuple>& tuples) {
+  constexpr std::size_t kFewTuples = 50;
+  std::vector<std::string> parts;
+  if (expressions.size() > 1 && (dialect.plans_many_tuples() || tuples.size() <= kFewTuples)) {
+    for (const Tuple& tuple : tuples) parts.push_back(fmt::format("({})", fmt::join(tuple, ",")));
+    return dialect.among_tuples(fmt::to_string(fmt::join(expressions, ", ")), fmt::to_string(fmt::join(parts, ",")));
+  }
+  for (std::size_t column = 0; column < expressions.size(); ++column) {
+    std::set<std::string_view> constants;
+    for (const Tuple& tuple : tuples) constants.insert(tuple[column]);
+    parts.push_back(fmt::format("({}) IN ({})", expressions[column], fmt::join(constants, ",")));
+  }
+  return fmt::to_string(fmt::join(parts, " AND "));
+}
+
 // IN matches no NULL, so keys are grouped by which of their columns are NULL.
 std::string key_condition(const Dialect& dialect, const KeyConstants& constants) {
-  std::map<std::vector<bool>, std::vector<std::string>> groups;
+  std::map<std::vector<bool>, std::vector<Tuple>> groups;
   for (const auto& row : constants.rows) {
     if (std::ranges::count(row, std::string()) > 0) continue;
     std::vector<bool> nulls;
-    std::vector<std::string_view> present;
+    Tuple present;
     for (const auto& constant : row) {
       nulls.push_back(!constant);
       if (constant) present.emplace_back(*constant);
     }
-    groups[nulls].push_back(present.size() == 1 ? std::string(present[0])
-                                                : fmt::format("({})", fmt::join(present, ",")));
+    groups[nulls].push_back(std::move(present));
   }
   std::vector<std::string> alternatives = constants.strays;
   for (const auto& [nulls, tuples] : groups) {
     std::vector<std::string> terms;
-    std::vector<std::string_view> present;
+    Tuple present;
     for (std::size_t column = 0; column < nulls.size(); ++column) {
       if (nulls[column]) {
         terms.push_back(constants.expressions[column] + " IS NULL");
@@ -199,11 +217,7 @@ std::string key_condition(const Dialect& dialect, const KeyConstants& constants)
         present.emplace_back(constants.expressions[column]);
       }
     }
-    if (!present.empty()) {
-      const std::string list = fmt::to_string(fmt::join(tuples, ","));
-      terms.push_back(present.size() > 1 ? dialect.among_tuples(fmt::to_string(fmt::join(present, ", ")), list)
-                                         : fmt::format("({}) IN ({})", present[0], list));
-    }
+    if (!present.empty()) terms.push_back(tuple_condition(dialect, present, tuples));
     alternatives.push_back(fmt::format("({})", fmt::join(terms, " AND ")));
   }
   return any_of(alternatives);

@@ -10,6 +10,12 @@ namespace driftd::trino {
 namespace {
 
 constexpr std::size_t kMostArguments = 100;  // A call takes 127 at most.
+constexpr std::string_view kReplacementCharacter = "\uFFFD";
+
+// Bytes that are not UTF-8 would all arrive as U+FFFD, so a text that has some is followed by its hex.
+std::string with_stray_bytes(const std::string& text) {
+  return fmt::format("IF(from_utf8(to_utf8({0})) = {0}, {0}, from_utf8(to_utf8({0})) || to_hex(to_utf8({0})))", text);
+}
 
 // For a text that could be the other side's and mean something else.
 std::string matching_none(const std::string& text) { return fmt::format("('?' || {})", text); }
@@ -26,7 +32,8 @@ std::string bytes_text(const PlannedColumn& planned) {
 class TrinoDialect final : public Dialect, public HashDialect {
  public:
   [[nodiscard]] std::optional<std::string> text_literal(std::string_view text) const override {
-    return is_plain_text(text) ? std::optional(quoted_with('\'', text)) : std::nullopt;
+    if (!is_plain_text(text) || text.find(kReplacementCharacter) != std::string_view::npos) return std::nullopt;
+    return quoted_with('\'', text);
   }
   [[nodiscard]] std::string bytes_literal(std::string_view hex) const override { return fmt::format("X'{}'", hex); }
   // A literal timestamp keeps all its digits, and a date is also spelt as its midnight.
@@ -42,6 +49,7 @@ class TrinoDialect final : public Dialect, public HashDialect {
   }
   // A zone's name is ambiguous in the hour that clocks repeat.
   [[nodiscard]] std::string delivered(const Column& column) const override {
+    if (column.kind == Kind::text) return with_stray_bytes(column.expression);
     return column.array ? column.expression : in_utc(column);
   }
   [[nodiscard]] std::string as_text(const std::string& value) const override {
@@ -50,6 +58,7 @@ class TrinoDialect final : public Dialect, public HashDialect {
   [[nodiscard]] std::string is_not_true(const std::string& condition) const override {
     return fmt::format("NOT coalesce({}, false)", condition);
   }
+  [[nodiscard]] bool plans_many_tuples() const override { return false; }
   [[nodiscard]] std::string slice_condition(const Slice& /*slice*/) const override {
     throw Error(ErrorKind::internal, "Trino's tables have no slices");
   }

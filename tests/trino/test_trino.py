@@ -134,9 +134,15 @@ def test_scattered_drift_in_an_indexed_key(pair):
 
 
 def test_many_composite_keys_are_looked_up(pair):
-    pair.source.sql("CREATE TABLE t AS SELECT i AS id, 'k' || i AS k, 1 AS v FROM generate_series(1, 300) i")
-    pair.target("CREATE TABLE t AS SELECT id, 'k' || format('%s', id) AS k, 2 AS v FROM UNNEST(sequence(1, 300)) s(id)")
-    assert len(pair.run(primary_key=["id", "k"])["drift_keys"]) == 300
+    pair.source.sql("CREATE TABLE t AS SELECT i AS id, 'k' || i AS k, 1 AS v FROM generate_series(1, 6000) i")
+    pair.target("CREATE TABLE t AS SELECT id, format('k%s', id) AS k, 2 AS v FROM UNNEST(sequence(1, 6000)) s(id)")
+    assert len(pair.run(primary_key=["id", "k"])["drift_keys"]) == 6000
+
+
+def test_a_key_with_the_replacement_character_is_looked_up(pair):
+    pair.source.sql(r"CREATE TABLE t (id, v) AS VALUES (U&'a\FFFD', 1), ('b', 1)")
+    pair.target(r"CREATE TABLE t (id, v) AS VALUES (U&'a\FFFD', 2), ('b', 1)")
+    assert [(each["key"], each["kind"]) for each in pair.run()["drift_keys"]] == [(["a\ufffd"], "changed")]
 
 
 def test_a_wide_table(pair):
