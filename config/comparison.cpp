@@ -77,6 +77,27 @@ Schedule read_schedule(Section& section) {
   }
 }
 
+SampleSpec read_sample(const Value& value) {
+  constexpr int most_rows = 1'000'000;
+  if (!value.is(Node::Kind::mapping)) return {.rows = value.count(1, most_rows)};
+  Section section(value);
+  SampleSpec sample{.rows = section.require("rows").count(1, most_rows)};
+  if (const auto v = section.find("confidence")) {
+    sample.confidence = v->choice<int>({{"90", 90},
+                                        {"95", 95},
+                                        {"99", 99},
+                                        {"90%", 90},
+                                        {"95%", 95},
+                                        {"99%", 99},
+                                        {"0.9", 90},
+                                        {"0.90", 90},
+                                        {"0.95", 95},
+                                        {"0.99", 99}});
+  }
+  section.refuse_unknown_keys();
+  return sample;
+}
+
 void read_tables(Section& section, Names connections, ComparisonSpec& spec) {
   if (const auto v = section.find("source")) spec.source = connections[v->one_of(connections)];
   if (const auto v = section.find("target")) spec.target = connections[v->one_of(connections)];
@@ -132,6 +153,8 @@ ComparisonConfig read_settings(Section& section, Names connections) {
   if (const auto v = section.find("timeout")) comparison.timeout = v->positive_duration();
   if (const auto v = section.find("retries")) comparison.retries = v->integer(0, 100);
   if (const auto v = section.find("show_keys")) comparison.spec.show_keys = v->boolean();
+  if (const auto v = section.find("show_values")) comparison.spec.show_values = v->boolean();
+  if (const auto v = section.find("sample"); v && !v->is_blank()) comparison.spec.sample = read_sample(*v);
   section.refuse_unknown_keys();
   return comparison;
 }
