@@ -17,6 +17,7 @@
 namespace driftd {
 
 struct Ledger;
+class SharedPasses;
 struct TablePair;
 
 // Connects, describes both tables and binds the fence. Throws Error.
@@ -29,6 +30,9 @@ using Opener = std::function<TablePair(const ComparisonSpec&, const std::stop_to
 [[nodiscard]] std::string save_ledger(const Ledger& ledger);
 // Throws Error when the text is not a saved ledger.
 [[nodiscard]] std::shared_ptr<Ledger> load_ledger(std::string_view saved);
+
+// Lets the checks of one source table against several targets scan it once. Safe to share between threads.
+[[nodiscard]] std::shared_ptr<SharedPasses> new_shared_passes();
 
 enum class Request : std::uint8_t {
   sweep,      // Every row.
@@ -53,6 +57,7 @@ struct CheckOptions {
   std::size_t max_suspects = 20000;  // Keys tracked one by one, unless `max_drift_keys` is higher.
   bool concurrent = true;            // Read both sides at once.
   std::vector<Ack> acks;             // Of this comparison. Expired ones are ignored.
+  std::shared_ptr<SharedPasses> shared_passes;  // Optional.
 };
 
 // One check of one comparison, done in steps so that waiting holds no thread and no connection.

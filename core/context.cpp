@@ -8,7 +8,7 @@
 namespace driftd {
 
 std::optional<TimeRange> Context::fresh_range() const {
-  if (!plan.sides[kSource].watermark || spec.grace <= Duration::zero()) return std::nullopt;
+  if (!plan.sides[kSource].watermark || spec.guessed_watermark || spec.grace <= Duration::zero()) return std::nullopt;
   const Instant now = source_now();
   return TimeRange{moment_from(now - spec.grace), moment_from(now + spec.grace)};
 }

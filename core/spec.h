@@ -96,6 +96,12 @@ struct ComparisonSpec {
   std::optional<SampleSpec> sample;
   std::optional<StatisticsSpec> statistics;
   std::vector<CheckRule> checks;
+  std::size_t max_value_rows = 100;  // Drifted rows whose values a result holds.
+  std::string parent;                // The comparison with `tables` or several targets that this was expanded from.
+  bool from_pattern = false;         // The target may lack the table, which is drift, and any declared key will do.
+  bool guessed_watermark = false;    // The plan guesses one. It only makes runs incremental: no row is fresh.
+  std::string unlisted;              // Why the pattern's tables could not be listed. Every check fails with this.
+  std::size_t siblings = 1;          // Comparisons of this source table under one `target` list, this one included.
 
   bool operator==(const ComparisonSpec&) const = default;
 };

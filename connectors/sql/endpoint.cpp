@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "connectors/sql/no_such_table.h"
 #include "core/values/rule.h"
 
 namespace driftd {
@@ -75,6 +76,9 @@ void Endpoint::run(const Query& query, const std::stop_token& stop, const ValueS
   } catch (const Conflict& conflict) {
     account(conflict.kind());
     throw Conflict(named(conflict));
+  } catch (const NoSuchTable& absent) {
+    account(absent.kind());
+    throw NoSuchTable(named(absent));
   } catch (const Error& error) {
     account(error.kind());
     throw_if_stopped(stop);
@@ -96,7 +100,7 @@ TextRows Endpoint::fetch(const std::string& sql, const std::stop_token& stop) {
 
 std::shared_ptr<const SqlTable> Endpoint::describe(const std::string& table, const std::stop_token& stop) {
   if (auto described = is_plain_text(table) ? engine_->describe(*this, table, stop) : nullptr) return described;
-  throw Error(ErrorKind::schema, fmt::format("connection '{}': the table '{}' does not exist", spec_.name, table));
+  throw NoSuchTable(fmt::format("connection '{}': the table '{}' does not exist", spec_.name, table));
 }
 
 decltype(SqlTable::generation) generation_from(std::string sql) {

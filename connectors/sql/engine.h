@@ -33,6 +33,8 @@ struct SqlTable {
   std::string version = "NULL";                                              // The expression of a row's version.
   std::function<std::string(Endpoint&, const std::stop_token&)> generation;  // Of the extent, now.
   std::shared_ptr<Snapshot> snapshot;                                        // Optional.
+  // Optional. Throws Error when the plan would misread the table, as one with decimal commas or a masked column.
+  std::function<void(const SidePlan&, Endpoint&, const std::stop_token&)> require_fit;
   // Optional. Cuts a slice into parts, each read by one statement, where its rows may be far more than its share.
   std::function<std::vector<Slice>(Endpoint&, const Slice&, const std::stop_token&)> divide;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
@@ -77,6 +79,11 @@ class Engine {
   [[nodiscard]] virtual std::shared_ptr<SqlTable> describe_query(Endpoint& endpoint, const std::string& select,
                                                                  const std::stop_token& stop) = 0;
   [[nodiscard]] virtual Lexis lexis() const { return {}; }
+  // Whether one of these names, in lower case, is that of a user's function that may read tables.
+  [[nodiscard]] virtual bool has_reading_function(Endpoint& /*endpoint*/, const std::vector<std::string>& /*names*/,
+                                                  const std::stop_token& /*stop*/) {
+    return false;
+  }
   // For a server: a type of every kind that it hashes. A table with a column of any other kind is hashed in driftd.
   [[nodiscard]] virtual std::vector<ProbeType> probe_types() const { return {}; }
 };

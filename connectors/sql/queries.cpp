@@ -92,7 +92,8 @@ std::string told_apart(const Dialect& dialect, const Column& column) {
   return by_text ? dialect.binary_collated(dialect.as_text(column.expression)) : dialect.delivered(column);
 }
 
-// For a FROM clause. Rows that share the highest version all stay, and are then a repeated key.
+}  // namespace
+
 std::string current_rows(const SqlTable& table, const SidePlan& plan) {
   if (!plan.newest_by) return table.relation;
   std::vector<std::string> key;
@@ -102,8 +103,6 @@ std::string current_rows(const SqlTable& table, const SidePlan& plan) {
       "DESC) AS driftd_rank FROM (SELECT * FROM {}) AS versions) AS ranked WHERE driftd_rank = 1) AS newest",
       fmt::join(key, ", "), plan.newest_by->expression, table.relation);
 }
-
-}  // namespace
 
 Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets) {
   const HashSql hashes(*table.dialect, read);

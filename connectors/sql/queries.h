@@ -6,6 +6,9 @@
 // Every query of a check, built from an engine's fragments.
 namespace driftd {
 
+// For a FROM clause. Rows that share the highest version all stay, and are then a repeated key.
+[[nodiscard]] std::string current_rows(const SqlTable& table, const SidePlan& plan);
+
 // Gives a bucket, its count and its sum.
 [[nodiscard]] Query checksum_query(const SqlTable& table, const Read& read, const Buckets& buckets);
 // Gives the watermark, the version, and then the values.

@@ -170,9 +170,11 @@ Steps Scan::compare(std::uint64_t expected_rows) {
         return;
       }
       ++figures_.rows_compared;
-      if (!pairing.difference) return;
-      ++figures_.candidates;
-      options_.on_difference(pairing);
+      if (pairing.difference) {
+        ++figures_.candidates;
+        options_.on_difference(pairing);
+      }
+      if (options_.on_compared) options_.on_compared(pairing);
     });
   }
 }

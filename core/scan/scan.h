@@ -41,6 +41,7 @@ class Scan {
     std::uint64_t salt = 0;               // See RowJoin.
     // For each differing key that is not fresh. The rows were not read at one moment, so it only names a suspect.
     RowJoin::Visit on_difference;
+    RowJoin::Visit on_compared;  // Optional. For each key that is not fresh, after `on_difference`.
     // For a sample of the fresh keys, under `serve`, so that a row that stays fresh cannot hide for ever.
     std::function<void(const Key&)> on_fresh;
     // For a sample of the keys that were written during a sweep. Returns false when it will not look at that one.
