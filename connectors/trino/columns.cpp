@@ -25,6 +25,19 @@ Kind kind_of(const std::string& base) {
   return found != kinds.end() ? found->second : Kind::unknown;
 }
 
+// Whether some row within the type has a field without a name, as in row(integer, varchar(3)).
+bool has_unnamed_field(std::string_view type) {
+  std::vector<bool> in_row;
+  for (std::size_t at = 0; at < type.size(); ++at) {
+    if (type[at] == '(') in_row.push_back(type.substr(0, at).ends_with("row"));
+    if (type[at] == ')' && !in_row.empty()) in_row.pop_back();
+    if ((type[at] != '(' && type[at] != ',') || in_row.empty() || !in_row.back()) continue;
+    const auto field = type.substr(std::min(type.find_first_not_of(' ', at + 1), type.size()));
+    if (field.substr(std::min(field.find_first_of(" (),"), field.size()), 1) != " ") return true;
+  }
+  return false;
+}
+
 Column scalar_of(const std::string& value, const std::string& type) {
   const std::string base = type.substr(0, type.find_first_of("( "));
   Column column{.type = type, .expression = value, .expression_type = type, .kind = kind_of(base)};
@@ -50,6 +63,8 @@ Column scalar_of(const std::string& value, const std::string& type) {
   if (column.kind == Kind::float32) read_as("double", "CAST({} AS double)");
   if (column.kind == Kind::json) read_as("varchar", "json_format(CAST({} AS json))");
   if (column.kind == Kind::unknown) read_as("varchar", "CAST({} AS varchar)");
+  // Its fields would all have one name in JSON, where only the last counts.
+  if (has_unnamed_field(type)) column.kind = Kind::unknown;
   if (column.padded) read_as("varchar", "rtrim(CAST({} AS varchar), ' ')");
   return column;
 }

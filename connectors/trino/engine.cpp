@@ -8,6 +8,7 @@
 
 #include "connectors/http/origin.h"
 #include "connectors/sql/endpoint.h"
+#include "connectors/sql/no_such_table.h"
 #include "connectors/trino/columns.h"
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/transport.h"
@@ -78,9 +79,8 @@ class TrinoEngine final : public Engine {
       table->info.name = fmt::to_string(fmt::join(parts, "."));
       table->info.identity = fmt::format("{}/{}", origin(), relation);
       return table;
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::schema) return nullptr;
-      throw;
+    } catch (const NoSuchTable&) {
+      return nullptr;
     }
   }
 

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/http/origin.h"
-#include "core/error.h"
+#include "connectors/sql/no_such_table.h"
 #include "core/values/number.h"
 
 namespace driftd::trino {
@@ -138,7 +138,9 @@ void Page::throw_if_failed(bool reads_no_rows) const {
   const std::string detail = known.quotes_no_value || reads_no_rows
                                  ? text_in(error, "message").substr(0, kLongestMessage)
                                  : "its message may quote a value, so look it up in Trino";
-  throw Error(known.kind, fmt::format("query {} failed with {}: {}", text_in(page, "id"), name, detail));
+  const std::string message = fmt::format("query {} failed with {}: {}", text_in(page, "id"), name, detail);
+  if (name == "TABLE_NOT_FOUND" || name == "SCHEMA_NOT_FOUND") throw NoSuchTable(message);
+  throw Error(known.kind, message);
 }
 
 void Page::deliver_rows(const ValueSink& sink) const {

@@ -48,6 +48,7 @@ VALUES = [
     (CHANGED, "ARRAY['a', 'b']", "ARRAY['a,b']"),
     (HASHED, """'{"b": 1, "a": [2]}'::jsonb""", """JSON '{"a":[2],"b":1}'"""),
     (EQUAL, """'{"a": 1.50, "b": "x"}'::jsonb""", "CAST(ROW(1.5, 'x') AS row(a decimal(3,1), b varchar))"),
+    (CHANGED, """'{"": 2}'::jsonb""", "ROW(1, 2)"),
     (CHANGED, """'{"a": 1}'::jsonb""", "MAP(ARRAY['a'], ARRAY[2])"),
 ]
 
