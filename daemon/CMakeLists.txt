@@ -6,6 +6,14 @@ find_package(spdlog REQUIRED)
 
 driftd_library(driftd_daemon cli/*.cpp demo/*.cpp explore/*.cpp history/*.cpp http/*.cpp metrics/*.cpp pages/*.cpp
                report/*.cpp scheduler/*.cpp service/*.cpp status/*.cpp webhook/*.cpp)
+
+# The pages' style and script become strings in the binary.
+file(READ report/style.css style)
+file(READ pages/live.js script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/style.css pages/live.js)
+configure_file(report/assets.cpp.in assets.cpp @ONLY)
+target_sources(driftd_daemon PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+
 target_compile_definitions(driftd_daemon PRIVATE DRIFTD_VERSION="${PROJECT_VERSION}")
 target_include_directories(driftd_daemon SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "config/duration.h"
 #include "config/text.h"
-#include "daemon/http/status_page.h"
 #include "daemon/http/transport.h"
+#include "daemon/pages/pages.h"
+#include "daemon/report/html.h"
+#include "daemon/report/report.h"
 
 namespace driftd::http {
 namespace {
@@ -20,6 +23,18 @@ constexpr unsigned kDefaultPage = 100;
 constexpr unsigned kLargestPage = 1000;
 constexpr Duration kDefaultPause = std::chrono::hours(1);
 constexpr Duration kLongestPause = std::chrono::days(30);
+
+struct Download {
+  std::string_view content_type;
+  std::string_view extension;
+};
+
+// In the order of Format.
+constexpr std::array<Download, kFormatNames.size()> kDownloads{{{"text/plain; charset=utf-8", "txt"},
+                                                                {"application/json", "json"},
+                                                                {"text/markdown; charset=utf-8", "md"},
+                                                                {"text/html; charset=utf-8", "html"},
+                                                                {"text/csv; charset=utf-8", "csv"}}};
 
 class BadRequest : public std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -73,6 +88,27 @@ std::string status_json(const ComparisonStatus& status, Instant now, bool with_k
   return json_object(fields);
 }
 
+Response report(const CheckResult& result, const Request& request) {
+  allow_only(request, {"format"});
+  const std::string* stated = param(request, "format");
+  const std::optional<Format> format = stated == nullptr ? Format::text : format_named(*stated);
+  if (!format) throw BadRequest(fmt::format("`format` must be one of {}", fmt::join(kFormatNames, ", ")));
+  const auto [content_type, extension] = kDownloads.at(static_cast<std::size_t>(*format));
+  std::string name = result.comparison;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  return {200,
+          std::string(content_type),
+          report_of(*format, {&result, 1}),
+          {{"Content-Disposition", fmt::format("attachment; filename=\"driftd-{:.100}.{}\"", name, extension)}}};
+}
+
+Response page(std::string document) {
+  return {200,
+          "text/html; charset=utf-8",
+          std::move(document),
+          {{"Content-Security-Policy", html::policy(html::Kind::live) + "; frame-ancestors 'none'"}}};
+}
+
 Response probe(bool passes, const char* otherwise) {
   return {passes ? 200 : 503, "text/plain; charset=utf-8", passes ? "ok\n" : otherwise};
 }
@@ -84,6 +120,10 @@ Response wrong_method(const char* allowed) {
 }
 
 Response no_route() { return error_response(404, "no such route"); }
+
+Response no_comparison(const std::string& name) {
+  return error_response(404, fmt::format("no comparison is named {}", config::in_quotes(name)));
+}
 
 }  // namespace
 
@@ -110,17 +150,28 @@ Response Routes::answer_public(const std::string& route) const {
 
 Response Routes::answer_private(const Request& request, const std::stop_token& stop) const {
   const auto& path = request.path;
-  if (path.empty()) {
-    if (!request.is_read()) return wrong_method("GET");
-    return {200, "text/html; charset=utf-8", status_page(board_.all(), board_.now())};
-  }
+  if (path.empty() || path[0] == "comparisons") return request.is_read() ? answer_page(path, stop) : wrong_method("GET");
   if (std::ranges::mismatch(kComparisonsPath, path).in1 != kComparisonsPath.end()) return no_route();
   if (path.size() == kComparisonsPath.size()) return request.is_read() ? comparisons(request) : wrong_method("GET");
 
   const std::string& name = path[kComparisonsPath.size()];
   const StatusBoard::Snapshot status = board_.find(name);
-  if (!status) return error_response(404, fmt::format("no comparison is named {}", config::in_quotes(name)));
-  return answer_for(*status, request, stop);
+  return status ? answer_for(*status, request, stop) : no_comparison(name);
+}
+
+Response Routes::answer_page(const std::vector<std::string>& path, const std::stop_token& stop) const {
+  if (path.empty()) return page(pages::fleet_page(board_.all(), board_.now()));
+  if (path.size() != 2 && (path.size() != 3 || path[2] != "history")) return no_route();
+  const std::string& name = path[1];
+  const StatusBoard::Snapshot status = board_.find(name);
+  if (!status) return no_comparison(name);
+  if (path.size() == 2) return page(pages::comparison_page(*status, board_.now()));
+  try {
+    const std::vector<CheckResult> past = hooks_.runs({.comparisons = {name}, .limit = pages::kChartedRuns}, stop);
+    return page(pages::history_page(name, past, board_.now()));
+  } catch (const Error& failure) {
+    return page(pages::no_history_page(name, failure.what(), board_.now()));
+  }
 }
 
 Response Routes::answer_for(const ComparisonStatus& status, const Request& request, const std::stop_token& stop) const {
@@ -133,6 +184,7 @@ Response Routes::answer_for(const ComparisonStatus& status, const Request& reque
 
   const std::string& action = request.path.back();
   if (action == "runs") return request.is_read() ? runs(name, request, stop) : wrong_method("GET");
+  if (action == "report") return request.is_read() ? report(*status.result, request) : wrong_method("GET");
   if (action != "run" && action != "pause" && action != "resume") return no_route();
   if (request.method != "POST") return wrong_method("POST");
   if (action == "run") return run(status);

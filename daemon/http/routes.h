@@ -20,6 +20,7 @@ class Routes {
  private:
   [[nodiscard]] Response answer_public(const std::string& route) const;
   [[nodiscard]] Response answer_private(const Request& request, const std::stop_token& stop) const;
+  [[nodiscard]] Response answer_page(const std::vector<std::string>& path, const std::stop_token& stop) const;
   [[nodiscard]] Response answer_for(const ComparisonStatus& status, const Request& request,
                                     const std::stop_token& stop) const;
 

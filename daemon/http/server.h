@@ -9,7 +9,7 @@
 
 namespace driftd {
 
-// Serves metrics, health, the API and the status page on threads of its own.
+// Serves metrics, health, the API and the status pages on threads of its own.
 class HttpServer {
  public:
   // Listens before it returns. Throws Error when the port is in use, or the certificate or the token is unusable.

@@ -59,6 +59,7 @@ Request request_of(const httplib::Request& parsed) {
 void send(Response response, httplib::Response& out) {
   out.status = response.status;
   out.set_content(std::move(response.body), response.content_type);
+  for (const auto& [name, value] : response.headers) out.headers.erase(name);  // Defaults give way.
   for (const auto& [name, value] : response.headers) out.set_header(name, value);
 }
 
@@ -106,7 +107,7 @@ class Listener::Engine final : public httplib::Server {
     set_payload_max_length(kMaxBodyBytes);
     set_default_headers(
         {{"Cache-Control", "no-store"},
-         {"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"},
+         {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
          {"Cross-Origin-Resource-Policy", "same-origin"},
          {"X-Content-Type-Options", "nosniff"}});
   }

@@ -1,87 +1,112 @@
 #include "daemon/report/text.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>
 #include <vector>
 
+#include "daemon/report/sections.h"
+#include "daemon/report/wording.h"
+
 namespace driftd {
 namespace {
 
 constexpr std::size_t kListedKeys = 20;
+// A terminal's styles.
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kRed = "31";
+constexpr std::string_view kGreen = "32";
+constexpr std::string_view kYellow = "33";
 
 std::string field(std::string_view label, std::string_view value) {
   return fmt::format("  {:<14}{}\n", label, printable(value));
 }
 
-std::string listed(const std::vector<std::string>& items) { return fmt::to_string(fmt::join(items, ", ")); }
-
-std::string headline(const CheckResult& result) {
-  std::string state(name_of(result.state));
-  std::ranges::transform(state, state.begin(),
-                         [](char c) { return c == '_' ? ' ' : static_cast<char>(c - 'a' + 'A'); });
-  return fmt::format("{}: {}\n", printable(result.comparison), state);
-}
-
-std::string key_text(const std::vector<KeyPart>& key) {
-  std::vector<std::string> parts;
-  for (const KeyPart& part : key) {
-    if (part.type == KeyPart::Type::null) {
-      parts.emplace_back("NULL");
-    } else {
-      parts.push_back(part.type == KeyPart::Type::text ? fmt::format("{:?}", part.text) : part.text);
-    }
-  }
-  return parts.size() == 1 ? parts.front() : fmt::format("({})", listed(parts));
-}
-
-std::string drift_text(const CheckResult& result) {
-  const std::uint64_t total = result.drift.total();
-  if (total == 0) return {};
-  std::vector<std::string> kinds;
-  for (const DriftKind kind : kDriftKinds) {
-    if (result.drift[kind] > 0)
-      kinds.push_back(fmt::format("{} {}", fmt::group_digits(result.drift[kind]), name_of(kind)));
-  }
-  std::string text = field("drift", fmt::format("{}: {}", counted(total, "row"), listed(kinds)));
-  for (const DriftKey& key : result.drift_keys | std::views::take(kListedKeys)) {
-    text += fmt::format("    {:<12}{}\n", name_of(key.kind), key_text(key.key));
-  }
-  const std::size_t shown = std::min(result.drift_keys.size(), kListedKeys);
-  if (total > shown) {
-    text += fmt::format("    and {} more", fmt::group_digits(total - shown));
-    if (result.drift_keys.size() > shown) text += "; --format json lists " + counted(result.drift_keys.size(), "key");
-    text += '\n';
+std::string indented(std::string_view lines) {
+  std::string text;
+  for (const auto line : lines | std::views::split('\n')) {
+    if (!line.empty()) text.append("    ").append(line.begin(), line.end()) += '\n';
   }
   return text;
 }
 
 std::string columns_text(const std::vector<PlanSummary::Column>& columns) {
-  std::vector<PlanSummary::Column> rows{{"column", "source", "target", "compared as"}};
+  Table table{{{"column"}, {"source"}, {"target"}, {"compared as"}}};
   for (const auto& column : columns) {
-    rows.push_back({printable(column.name), printable(column.source_type), printable(column.target_type),
-                    printable(column.compared_as)});
+    table.rows.push_back({column.name, column.source_type, column.target_type, column.compared_as});
   }
-  const auto width = [&rows](std::string PlanSummary::Column::* cell) {
-    return std::ranges::max(rows | std::views::transform([cell](const auto& row) { return (row.*cell).size(); }));
-  };
-  const auto name = width(&PlanSummary::Column::name);
-  const auto source = width(&PlanSummary::Column::source_type);
-  const auto target = width(&PlanSummary::Column::target_type);
-  std::string text;
-  for (const auto& row : rows) {
-    text += fmt::format("    {:<{}}  {:<{}}  {:<{}}  {}\n", row.name, name, row.source_type, source, row.target_type,
-                        target, row.compared_as);
-  }
-  return text;
+  return indented(render_table(table, Format::text));
 }
+
+class ResultText {
+ public:
+  ResultText(const CheckResult& result, bool coloured) : result_(result), coloured_(coloured) {}
+
+  [[nodiscard]] std::string whole() const {
+    std::string text = headline();
+    for (const Fact& fact : facts_of(result_)) text += field(fact.label, fact.value);
+    for (const Section& section : sections_of(result_)) {
+      text += heading(section.title) + indented(render_table(section.table, Format::text));
+    }
+    if (result_.drift.total() == 0) return text;
+    const std::size_t rows = result_.explanation.rows.size();
+    const std::size_t shown = rows > 0 ? rows : std::min(result_.drift_keys.size(), kListedKeys);
+    if (shown > 0) text += (rows > 0 ? rows_text() : keys_text()) + indented(unlisted_text(result_, shown));
+    return text;
+  }
+
+ private:
+  [[nodiscard]] std::string painted(std::string_view style, std::string_view text) const {
+    return coloured_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  }
+
+  [[nodiscard]] std::string headline() const {
+    const bool bad = result_.state == State::error || result_.state == State::drift;
+    const std::string_view style = result_.state == State::in_sync ? kGreen : (bad ? kRed : kYellow);
+    return fmt::format("{}: {}\n", painted(kBold, printable(result_.comparison)), painted(style, verdict_of(result_)));
+  }
+
+  [[nodiscard]] std::string heading(std::string_view title) const {
+    return fmt::format("\n  {}\n", painted(kBold, title));
+  }
+
+  [[nodiscard]] std::string keys_text() const {
+    std::string text = heading("Keys");
+    for (const DriftKey& key : result_.drift_keys | std::views::take(kListedKeys)) {
+      text += fmt::format("    {:<12}{}{}{}\n", name_of(key.kind), key_text(key.key),
+                          key.columns.empty() ? "" : "  in " + printable(listed(key.columns)),
+                          key.acknowledged ? "  (acknowledged)" : "");
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string rows_text() const {
+    std::string text = heading("Rows (- source, + target)");
+    for (const RowDiff& row : result_.explanation.rows) {
+      text += fmt::format("    {:<12}{}\n", name_of(row.kind), key_text(row.key));
+      for (const ValuePair& pair : pairs_of(row, result_.explanation.columns)) {
+        text += side_text(kRed, '-', pair.column, pair.source) + side_text(kGreen, '+', pair.column, pair.target);
+      }
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string side_text(std::string_view style, char sign, const std::string& column,
+                                      const std::optional<std::string>& value) const {
+    if (!value || value->empty()) return {};
+    const std::string line = fmt::format("{} {}{}{}", sign, column, column.empty() ? "" : ": ", *value);
+    return fmt::format("      {}\n", painted(style, printable(line)));
+  }
+
+  const CheckResult& result_;
+  bool coloured_;
+};
 
 }  // namespace
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string shown;
   // fmt's debug format would also escape quotes and backslashes, so it gets the stretches between them.
   while (!text.empty()) {
@@ -97,25 +122,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
-std::string result_text(const CheckResult& result) {
-  std::string text = headline(result);
-  if (result.error) return text + field("cause", result.error->message);
-
-  text += drift_text(result);
-  if (!result.lost_columns.empty()) text += field("lost columns", listed(result.lost_columns));
-  if (result.lagging) text += field("lagging", "the copy did not catch up within max_lag");
-  if (result.replication_lag) text += field("lag", fmt::format("{:.3f}s", seconds_of(*result.replication_lag)));
-  if (result.rows_pending > 0) text += field("pending", counted(result.rows_pending, "row") + " without a verdict");
-  if (result.rows_in_flight > 0)
-    text += field("in flight", counted(result.rows_in_flight, "row") + ", too new to judge");
-  text += field("checked", fmt::format("{} in {:.3f}s, {} value by value", counted(result.rows_checked, "row"),
-                                       seconds_of(result.duration), fmt::group_digits(result.rows_compared)));
-  if (result.verified_through) {
-    text +=
-        field("as of", fmt::format("{:%F %T} UTC", std::chrono::floor<std::chrono::seconds>(*result.verified_through)));
-  }
-  return text;
-}
+std::string result_text(const CheckResult& result, bool coloured) { return ResultText(result, coloured).whole(); }
 
 std::string plan_text(std::string_view comparison, const PlanSummary& plan) {
   std::string text = fmt::format("{}: OK\n", printable(comparison));

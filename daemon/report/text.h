@@ -16,7 +16,7 @@ namespace driftd {
 [[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 
 // Reports for a person. Each ends with a newline.
-[[nodiscard]] std::string result_text(const CheckResult& result);
+[[nodiscard]] std::string result_text(const CheckResult& result, bool coloured = false);
 [[nodiscard]] std::string plan_text(std::string_view comparison, const PlanSummary& plan);
 
 }  // namespace driftd
