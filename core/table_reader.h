@@ -17,6 +17,8 @@
 
 namespace driftd {
 
+class Aggregates;
+
 // Valid during the call that delivers it.
 struct Row {
   std::span<const Value> values;  // In the plan's order.
@@ -68,6 +70,9 @@ class TableReader {
 
   // Changes when any row may have been written. Empty for an engine in which a written row keeps its position.
   [[nodiscard]] virtual std::string write_mark(const std::stop_token& stop) = 0;
+
+  // Lasts as long as the reader. Null when the table can only be read row by row.
+  [[nodiscard]] virtual Aggregates* aggregates() { return nullptr; }
 
   // When the connection's load budget next allows a query, and when it next allows a sweep. `now` if it does.
   [[nodiscard]] virtual Instant ready_at(Instant now) = 0;

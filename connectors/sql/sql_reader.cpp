@@ -2,6 +2,7 @@
 
 #include "connectors/sql/guard.h"
 #include "connectors/sql/queries.h"
+#include "connectors/sql/sql_aggregates.h"
 #include "core/values/text.h"
 
 namespace driftd {
@@ -22,6 +23,7 @@ std::uint64_t wrapped(const Value& value) {
 }
 
 std::vector<Read> parts_of(const Read& read, const SqlTable& table, Endpoint& endpoint) {
+  if (table.require_fit) table.require_fit(read.plan, endpoint, read.stop);
   if (!read.slice || !table.divide) return {read};
   std::vector<Read> parts;
   for (const Slice& slice : table.divide(endpoint, *read.slice, read.stop)) parts.emplace_back(read).slice = slice;
@@ -55,6 +57,13 @@ bool find_repeats_by_bitmap(TableReader& reader, const SidePlan& plan, const std
 }
 
 }  // namespace
+
+SqlReader::SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const SqlTable> table)
+    : endpoint_(std::move(endpoint)),
+      table_(std::move(table)),
+      aggregates_(make_aggregates(*endpoint_, *table_, std::bind_front(&SqlReader::run, this))) {}
+
+SqlReader::~SqlReader() = default;
 
 bool SqlReader::computes(HashScheme scheme, const std::stop_token& stop) {
   const auto types = probe_types_for(endpoint_->engine(), info());

@@ -10,8 +10,10 @@ namespace driftd {
 // A table of any SQL engine.
 class SqlReader final : public TableReader {
  public:
-  SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const SqlTable> table)
-      : endpoint_(std::move(endpoint)), table_(std::move(table)) {}
+  SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const SqlTable> table);
+  SqlReader(const SqlReader&) = delete;
+  SqlReader& operator=(const SqlReader&) = delete;
+  ~SqlReader() override;
 
   [[nodiscard]] const TableInfo& info() const override { return table_->info; }
   [[nodiscard]] bool computes(HashScheme scheme, const std::stop_token& stop) override;
@@ -23,6 +25,7 @@ class SqlReader final : public TableReader {
                                                                                 const std::stop_token& stop) override;
   [[nodiscard]] std::string generation(const std::stop_token& stop) override;
   [[nodiscard]] std::string write_mark(const std::stop_token& stop) override;
+  [[nodiscard]] Aggregates* aggregates() override { return aggregates_.get(); }
 
   [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
   [[nodiscard]] Instant sweep_allowed_at(Instant now) const override {
@@ -35,6 +38,7 @@ class SqlReader final : public TableReader {
 
   std::shared_ptr<Endpoint> endpoint_;
   std::shared_ptr<const SqlTable> table_;
+  std::unique_ptr<Aggregates> aggregates_;
 };
 
 // A table, and the connection that it was described on.
