@@ -10,6 +10,7 @@
 #include "core/scan/key_census.h"
 #include "core/scan/lookup3.h"
 #include "core/scan/scoped_read.h"
+#include "core/scan/shared_pass.h"
 
 namespace driftd {
 namespace {
@@ -30,21 +31,22 @@ bool is_cheaper_to_read(const Context& context, const Mismatch& mismatch) {
 }  // namespace
 
 Steps Scan::run(std::optional<ScanPosition>& position) {
-  if (!position) co_await begin(position);
-  ScanPosition& first_pass = position.value();
-  hashing_ = {context_.plan.scheme, first_pass.seed};
-  scope_ = {.watermarks = options_.watermarks};
-  std::ranges::set_union(first_pass.in_flight[kSource], first_pass.in_flight[kTarget],
-                         std::back_inserter(scope_.excluded));
-  co_await checksum(first_pass, Progress::Stage::checksum, first_pass.buckets, first_pass.cursors, first_pass.sums);
+  try {
+    co_await first_pass(position);
+  } catch (const Error&) {
+    if (shared_ && shared_->is_read_by(context_.spec.name)) shared_->give_up();
+    throw;
+  }
+  shared_.reset();
+  const ScanPosition& first = position.value();
 
-  const auto forced = buckets_with_repeated_keys(first_pass);
-  Mismatch mismatch = find_mismatch(first_pass.buckets, first_pass.sums, forced);
+  const auto forced = buckets_with_repeated_keys(first);
+  Mismatch mismatch = find_mismatch(first.buckets, first.sums, forced);
   const std::uint64_t table_rows = mismatch.rows_scanned;
   figures_ = {.mode = options_.watermarks ? Mode::incremental : Mode::full,
               .rows_in_flight = scope_.excluded.size(),
               .segments = mismatch.buckets_scanned};
-  for (const auto& entry : first_pass.sums[kSource]) figures_.rows_checked += entry.second.rows;
+  for (const auto& entry : first.sums[kSource]) figures_.rows_checked += entry.second.rows;
 
   while (!mismatch.selection.ids.empty()) {
     narrow_to(mismatch, table_rows, scope_);
@@ -56,34 +58,78 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
     }
     PerSide<Cursor> cursors;
     PerSide<Sums> sums;
-    co_await checksum(first_pass, Progress::Stage::narrow, *finer, cursors, sums);
+    co_await checksum(first, Progress::Stage::narrow, *finer, cursors, sums);
     mismatch = find_mismatch(*finer, sums);
     figures_.segments += mismatch.buckets_scanned;
   }
-  co_await find_written_rows(first_pass.write_marks);
+  co_await find_written_rows(first.write_marks);
+}
+
+Steps Scan::first_pass(std::optional<ScanPosition>& position) {
+  const CheckOptions& check = context_.options;
+  // Whoever asks a daemon for a sweep wants one that begins now.
+  const bool may_share = check.shared_passes && context_.spec.siblings > 1 && !options_.watermarks &&
+                         !(check.unattended && check.request == Request::sweep);
+  if (may_share) shared_ = position ? check.shared_passes->rejoin(position->seed) : check.shared_passes->join(context_);
+  if (!position) co_await begin(position);
+  ScanPosition& pass = position.value();
+  hashing_ = {context_.plan.scheme, pass.seed};
+  scope_ = {.watermarks = options_.watermarks};
+  std::ranges::set_union(pass.in_flight[kSource], pass.in_flight[kTarget], std::back_inserter(scope_.excluded));
+  if (shared_ && !shared_->is_read_by(context_.spec.name)) {
+    const auto borrowed = std::exchange(shared_, nullptr);
+    co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums, {false, true});
+    co_await borrowed->await_sums(context_, pass, options_.between_slices);
+  }
+  co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums);
 }
 
 Steps Scan::begin(std::optional<ScanPosition>& position) {
   co_await context_.rest();
-  ScanPosition start{.seed = Lookup3::hash(0, context_.options.seed),
-                     .began = context_.clock.now(),
-                     .source_began = context_.source_now(),
-                     .buckets = choose_buckets()};
-  hashing_ = {context_.plan.scheme, start.seed};
-  for (const std::size_t side : kSides) {
-    TableReader& reader = context_.reader(side);
-    if (!options_.watermarks && is_sliced(reader.info().extent))
-      start.write_marks[side] = reader.write_mark(context_.stop);
+  std::optional<SharedPass::Start> start;
+  if (shared_ && !shared_->is_read_by(context_.spec.name)) {
+    co_await shared_->await_start(context_, start);
+    if (!start) shared_.reset();
   }
+  if (!start) {
+    start.emplace();
+    co_await begin_afresh(start->position, start->watched);
+    if (shared_) shared_->begin(*start, context_.clock.now());
+  }
+  start->position.write_marks[kTarget] = write_mark(kTarget);
+  if (context_.options.unattended) {
+    std::ranges::for_each(start->watched, options_.on_fresh);
+    if (const Scope scope{.watermarks = start->position.fresh};
+        shared_ && scope.watermarks && context_.plan.allows_incremental()) {
+      KeyCensus census(context_, hashing_);
+      co_await census.add(scope, {false, true});
+      std::ranges::for_each(census.sample(), options_.on_fresh);
+    }
+  }
+  position = std::move(start->position);
+}
+
+Steps Scan::begin_afresh(ScanPosition& start, std::vector<Key>& watched) {
+  start = {.seed = Lookup3::hash(0, context_.options.seed),
+           .began = context_.clock.now(),
+           .source_began = context_.source_now(),
+           .buckets = choose_buckets()};
+  start.write_marks[kSource] = write_mark(kSource);
+  hashing_ = {context_.plan.scheme, start.seed};
   if (const Scope scope{.watermarks = context_.fresh_range()}; scope.watermarks) {
     KeyCensus census(context_, hashing_);
-    co_await census.add(scope, {true, context_.plan.allows_incremental()});
+    // A row that is fresh at only one target must stay in the sums of the others.
+    co_await census.add(scope, {true, context_.plan.allows_incremental() && !shared_});
     // When they are too many to leave out of the sums, they are read by value and passed over there.
     start.fresh = scope.watermarks;
     start.in_flight = {census.hashes(kSource), census.hashes(kTarget)};
-    if (context_.options.unattended) std::ranges::for_each(census.sample(kWatchedWhileFollowing), options_.on_fresh);
+    if (context_.options.unattended) watched = census.sample(kWatchedWhileFollowing);
   }
-  position = std::move(start);
+}
+
+std::string Scan::write_mark(std::size_t side) const {
+  TableReader& reader = context_.reader(side);
+  return !options_.watermarks && is_sliced(reader.info().extent) ? reader.write_mark(context_.stop) : "";
 }
 
 Buckets Scan::choose_buckets() const {
@@ -106,7 +152,7 @@ Scope Scan::checksum_scope(const ScanPosition& position, std::size_t side) const
 }
 
 Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets,
-                     PerSide<Cursor>& cursors, PerSide<Sums>& sums) {
+                     PerSide<Cursor>& cursors, PerSide<Sums>& sums, PerSide<bool> sides) {
   std::mutex mutex;
   const PerSide<Scope> scopes{checksum_scope(position, kSource), checksum_scope(position, kTarget)};
   const auto add = [&](std::size_t side, const Read& read) {
@@ -115,7 +161,15 @@ Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const 
     const std::scoped_lock lock(mutex);
     for (const auto& [id, sum] : part) sums[side][id] += sum;
   };
-  const Walk summing{hashing_, scope_, stage, add, options_.between_slices};
+  Walk summing{hashing_, scope_, stage, add, options_.between_slices, sides};
+  if (shared_) {
+    summing.visit = [&](std::size_t side, const Read& read) {
+      side == kSource ? shared_->read(context_.clock, [&] { add(side, read); }) : add(side, read);
+    };
+    summing.on_covered = [&](std::size_t side) {
+      if (side == kSource) shared_->finish(cursors[side], sums[side]);
+    };
+  }
   co_await walk(context_, summing, cursors);
 }
 

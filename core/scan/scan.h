@@ -2,27 +2,17 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/context.h"
+#include "core/scan/position.h"
 #include "core/scan/row_join.h"
-#include "core/scan/walk.h"
 
 namespace driftd {
 
-// The first pass of a scan, which can be saved between steps and taken up again.
-struct ScanPosition {
-  std::uint64_t seed = 0;
-  Instant began;
-  Instant source_began;  // By the source's clock.
-  Buckets buckets;
-  std::optional<TimeRange> fresh;
-  PerSide<std::vector<std::uint64_t>> in_flight;  // The sorted hashes of the keys that are fresh on that side.
-  PerSide<std::string> write_marks;
-  PerSide<Cursor> cursors;
-  PerSide<Sums> sums;
-};
+class SharedPass;
 
 struct ScanFigures {
   Mode mode = Mode::full;
@@ -56,17 +46,21 @@ class Scan {
   [[nodiscard]] const ScanFigures& figures() const { return figures_; }
 
  private:
+  Steps first_pass(std::optional<ScanPosition>& position);
   Steps begin(std::optional<ScanPosition>& position);
+  Steps begin_afresh(ScanPosition& start, std::vector<Key>& watched);
+  [[nodiscard]] std::string write_mark(std::size_t side) const;
   [[nodiscard]] Buckets choose_buckets() const;
   [[nodiscard]] Scope checksum_scope(const ScanPosition& position, std::size_t side) const;
   Steps checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors,
-                 PerSide<Sums>& sums);
+                 PerSide<Sums>& sums, PerSide<bool> sides = {true, true});
   [[nodiscard]] std::vector<std::int64_t> buckets_with_repeated_keys(const ScanPosition& position) const;
   Steps compare(std::uint64_t expected_rows);
   Steps find_written_rows(const PerSide<std::string>& marks);
 
   Context& context_;
   Options options_;
+  std::shared_ptr<SharedPass> shared_;  // During a first pass that siblings have a part in.
   Hashing hashing_;
   Scope scope_;
   ScanFigures figures_;

@@ -25,8 +25,10 @@ class Slicer {
     if (cursor.next == 0 && !cursor.done) cursor = {.stride = extent_.first_slice, .generation = extent_.generation};
   }
 
+  [[nodiscard]] bool done() const { return cursor_.done || !what_.sides[side_]; }
+
   [[nodiscard]] std::size_t lanes() const {
-    if (cursor_.done) return 0;
+    if (done()) return 0;
     if (!sliced_ || context_.options.unattended) return 1;
     return std::min(context_.reader(side_).info().parallelism,
                     static_cast<std::size_t>(extent_.positions / extent_.first_slice / 2));
@@ -38,6 +40,7 @@ class Slicer {
     if (cursor_.done) return false;
     const Cursor before = cursor_;
     const auto slice = claim();
+    ++unreturned_;
     lock.unlock();
     const Instant began = context_.clock.now();
     try {
@@ -50,6 +53,7 @@ class Slicer {
     lock.lock();
     if (slice && slice->to) adapt(*slice->to - slice->from, context_.clock.now() - began);
     covered_ += slice ? slice->to.value_or(extent_.positions) - slice->from : 0;
+    if (--unreturned_ == 0 && cursor_.done && what_.on_covered) what_.on_covered(side_);
     return true;
   }
 
@@ -97,6 +101,7 @@ class Slicer {
   const Extent& extent_;
   bool sliced_ = false;
   std::int64_t covered_ = cursor_.next;
+  int unreturned_ = 0;  // Visits that are running, or have failed.
   std::mutex mutex_;
 };
 
@@ -110,7 +115,7 @@ Steps walk(Context& context, const Walk& what, PerSide<Cursor>& cursors) {
     const auto target = slicers[kTarget].progress();
     context.report(what.stage, std::min(source.value_or(target.value_or(0)), target.value_or(source.value_or(0))));
   };
-  for (bool first = true; !cursors[kSource].done || !cursors[kTarget].done; first = false) {
+  for (bool first = true; !slicers[kSource].done() || !slicers[kTarget].done(); first = false) {
     if (!first && what.between_slices) co_await what.between_slices();
     co_await context.rest();
     std::vector<Slicer*> lanes;

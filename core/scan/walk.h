@@ -28,6 +28,8 @@ struct Walk {
   Progress::Stage stage = Progress::Stage::checksum;
   Visit visit;
   std::function<Steps()> between_slices;  // Optional. Only an unattended check calls it.
+  PerSide<bool> sides{true, true};
+  std::function<void(std::size_t side)> on_covered;  // Optional. Called once all visits of a side have returned.
 };
 
 // Goes on from the cursors, passing over a side that is done. After a failure, an unattended check's cursors stand
