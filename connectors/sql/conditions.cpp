@@ -16,6 +16,8 @@
 namespace driftd {
 namespace {
 
+constexpr std::size_t kFewTerms = 16;  // See Dialect::plans_long_conditions.
+
 std::string any_of(const std::vector<std::string>& terms) {
   return terms.empty() ? "false" : fmt::format("({})", fmt::join(terms, " OR "));
 }
@@ -179,9 +181,8 @@ using Tuple = std::vector<std::string_view>;
 
 // Holds for at least the rows in which the expressions equal one of the tuples.
 std::string tuple_condition(const Dialect& dialect, const Tuple& expressions, const std::vector<Tuple>& tuples) {
-  constexpr std::size_t kFewTuples = 50;
   std::vector<std::string> parts;
-  if (expressions.size() > 1 && (dialect.plans_many_tuples() || tuples.size() <= kFewTuples)) {
+  if (expressions.size() > 1 && (dialect.plans_long_conditions() || tuples.size() <= kFewTerms)) {
     for (const Tuple& tuple : tuples) parts.push_back(fmt::format("({})", fmt::join(tuple, ",")));
     return dialect.among_tuples(fmt::to_string(fmt::join(expressions, ", ")), fmt::to_string(fmt::join(parts, ",")));
   }
@@ -231,7 +232,7 @@ Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.sl
   if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
   if (!plan.filter.empty()) terms.push_back(plan.filter);
   for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(dialect, mark));
-  if (scope.ranges && scope.seek_ranges) {
+  if (scope.ranges && scope.seek_ranges && (dialect.plans_long_conditions() || scope.ranges->ids.size() <= kFewTerms)) {
     terms.push_back(range_condition(dialect, first, *scope.ranges));
   } else if (scope.ranges && dialect.hashes() != nullptr) {
     const HashDialect& hashes = *dialect.hashes();

@@ -67,8 +67,8 @@ class Dialect {
   [[nodiscard]] virtual std::string without_trailing_zeros(const std::string& text) const;
   // True where the condition is false or NULL.
   [[nodiscard]] virtual std::string is_not_true(const std::string& condition) const;
-  // False where a long list of tuples is so slow to plan that a list for each column serves better.
-  [[nodiscard]] virtual bool plans_many_tuples() const { return true; }
+  // False where many tuples or ranges are so slow to plan that plain lists of constants serve better.
+  [[nodiscard]] virtual bool plans_long_conditions() const { return true; }
   // Whether two or more expressions are among the tuples. Each argument is a list with commas: a, b and (1,2),(3,4).
   [[nodiscard]] virtual std::string among_tuples(const std::string& expressions, const std::string& tuples) const;
 

@@ -9,7 +9,7 @@
 namespace driftd::trino {
 namespace {
 
-constexpr std::size_t kMostArguments = 100;  // A call takes 127 at most.
+constexpr std::size_t kTextsPerMethod = 32;
 constexpr std::string_view kReplacementCharacter = "\uFFFD";
 
 // Bytes that are not UTF-8 would all arrive as U+FFFD, so a text that has some is followed by its hex.
@@ -58,7 +58,7 @@ class TrinoDialect final : public Dialect, public HashDialect {
   [[nodiscard]] std::string is_not_true(const std::string& condition) const override {
     return fmt::format("NOT coalesce({}, false)", condition);
   }
-  [[nodiscard]] bool plans_many_tuples() const override { return false; }
+  [[nodiscard]] bool plans_long_conditions() const override { return false; }
   [[nodiscard]] std::string slice_condition(const Slice& /*slice*/) const override {
     throw Error(ErrorKind::internal, "Trino's tables have no slices");
   }
@@ -81,12 +81,17 @@ class TrinoDialect final : public Dialect, public HashDialect {
                        scheme == HashScheme::md5 ? "md5" : "sha256", text);
   }
 
-  // A chain of || would copy the row once for each column.
+  // A chain of || would copy the row once for each column. An expression becomes one Java method, which may have
+  // 64 KB at most, but a lambda gets a method of its own.
   [[nodiscard]] std::string concatenated(std::span<const std::string> texts) const override {
     if (texts.size() == 1) return texts.front();
-    if (texts.size() <= kMostArguments) return fmt::format("concat({})", fmt::join(texts, ", "));
-    const std::size_t half = texts.size() / 2;
-    return concatenated(std::array{concatenated(texts.first(half)), concatenated(texts.subspan(half))});
+    if (texts.size() <= kTextsPerMethod) return fmt::format("concat({})", fmt::join(texts, ", "));
+    std::vector<std::string> parts;
+    for (std::size_t first = 0; first < texts.size(); first += kTextsPerMethod) {
+      const auto part = texts.subspan(first, std::min(kTextsPerMethod, texts.size() - first));
+      parts.push_back(fmt::format("transform(ARRAY[0], driftd_unused -> {})[1]", concatenated(part)));
+    }
+    return fmt::format("array_join(ARRAY[{}], '')", fmt::join(parts, ", "));
   }
   [[nodiscard]] std::string bit_and(const std::string& hash, std::uint64_t mask) const override {
     return fmt::format("bitwise_and({}, {})", hash, mask);
