@@ -8,7 +8,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tests.bench.tables import SETTINGS, SHAPES, Copy, Shape, configuration, create, sql, time_baseline, time_run
+from tests.bench.tables import (
+    SETTINGS,
+    SHAPES,
+    Copy,
+    Shape,
+    configuration,
+    copies_of,
+    create,
+    sql,
+    time_baseline,
+    time_run,
+)
 from tests.support.postgres import scratch_server
 
 PLANTED = {"missing": 2, "extra": 2, "changed": 3, "duplicate": 0}
@@ -74,18 +85,12 @@ def main() -> None:
     print("| shape | rows | target | baseline s | equal s | speed-up | 7 drifted | 1% in flight |\n" + "|---" * 8 + "|")
     worst_case = []
     for full in [shape for shape in SHAPES if shape.name in (options.shape or [shape.name])]:
-        shape = dataclasses.replace(full, rows=int(full.rows * options.scale) // 1000 * 1000)
+        shape = full.scaled(options.scale)
         with scratch_server(SETTINGS) as server, tempfile.TemporaryDirectory() as folder:
             source = server.create_database()
             create(source.dsn, shape)
-            replica = server.create_database(f"TEMPLATE {source.name} STRATEGY file_copy")
-            copies = [
-                Copy("DuckDB", {"driver": "duckdb", "path": f"{folder}/copy.duckdb"}),
-                Copy("PostgreSQL", {"driver": "postgres", "dsn": replica.dsn}),
-            ]
+            copies = copies_of(source, shape, Path(folder))
             bench = Bench(source.dsn, shape, Path(folder), options.repeats)
-            copies[0].execute(f"CREATE TABLE {shape.name} ({shape.definition})")
-            copies[0].insert(shape, source.dsn, f"SELECT * FROM {shape.name}", bench.scratch)
             bench.report(copies)
             if full is SHAPES[0]:
                 worst_case = [bench.all_different(copy) for copy in copies]

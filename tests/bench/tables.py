@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import psycopg
 
 from tests.support.daemon import write_config
 from tests.support.paths import DRIFTD
+from tests.support.postgres import Database
 
 SETTINGS = {"max_wal_size": "8GB", "autovacuum": "off"}
 OLD = "timestamptz '2024-01-01 00:00:00+00' + i * interval '1.000137 s'"
@@ -32,6 +33,9 @@ class Shape:
     @property
     def definition(self) -> str:
         return ", ".join(f"{name} {kind}" for name, (kind, _) in self.columns.items())
+
+    def scaled(self, factor: float) -> "Shape":
+        return replace(self, rows=int(self.rows * factor) // 1000 * 1000)
 
     def select(self, first: int, last: int) -> str:
         values = ", ".join(f"({value})::{kind}" for kind, value in self.columns.values())
@@ -144,6 +148,15 @@ class Copy:
         yield
         self.execute(f"DELETE FROM {shape.name} WHERE n IN ({listed}) OR n > {shape.rows}")
         self.insert(shape, source, f"SELECT * FROM {shape.name} WHERE n IN ({listed})", scratch)
+
+
+def copies_of(source: Database, shape: Shape, scratch: Path) -> list[Copy]:
+    """One in DuckDB, and one in another database of the source's server."""
+    replica = source.server.create_database(f"TEMPLATE {source.name} STRATEGY file_copy")
+    embedded = Copy("DuckDB", {"driver": "duckdb", "path": str(scratch / "copy.duckdb")})
+    embedded.execute(f"CREATE TABLE {shape.name} ({shape.definition})")
+    embedded.insert(shape, source.dsn, f"SELECT * FROM {shape.name}", scratch)
+    return [embedded, Copy("PostgreSQL", {"driver": "postgres", "dsn": replica.url})]
 
 
 def baseline_query(shape: Shape) -> str:

@@ -65,6 +65,10 @@ class Database:
             f"host=127.0.0.1 port={self.server.port} user=postgres password={self.server.password} dbname={self.name}"
         )
 
+    @property
+    def url(self) -> str:
+        return f"postgresql://postgres:{self.server.password}@127.0.0.1:{self.server.port}/{self.name}"
+
     def connect(self) -> psycopg.Connection[tuple[Any, ...]]:
         return psycopg.connect(self.dsn, autocommit=True)
 

@@ -1,0 +1,147 @@
+"""Times driftd beside each other tool that is on PATH, on the same data, and checks every answer.
+
+The tools are driftwatch and reladiff for databases, and difflake for files.
+"""
+
+import argparse
+import dataclasses
+import json
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from tests.bench.tables import SETTINGS, SHAPES, Copy, Shape, configuration, copies_of, create
+from tests.support.daemon import write_config
+from tests.support.paths import DRIFTD
+from tests.support.postgres import Database, scratch_server
+
+type Answer = tuple[int, int, int]  # Missing, extra and changed rows.
+
+EQUAL: Answer = (0, 0, 0)
+PLANTED: Answer = (2, 2, 3)
+
+
+@dataclasses.dataclass(frozen=True)
+class Invocation:
+    command: list[str]
+    answer: Callable[[str], Answer]  # From standard output.
+
+
+def counts_in(*path: str, names: tuple[str, str, str]) -> Callable[[str], Answer]:
+    def answer(output: str) -> Answer:
+        counts = json.loads(output[output.index("{") :], strict=False)
+        for step in path:
+            counts = counts[step]
+        missing, extra, changed = (counts.get(name, 0) for name in names)
+        return missing, extra, changed
+
+    return answer
+
+
+BY_KIND = counts_in("drift_by_kind", names=("missing", "extra", "changed"))
+
+
+def database_tools(source: Database, copy: Copy, shape: Shape, scratch: Path) -> dict[str, Invocation]:
+    config = configuration(source.url, copy, shape, primary_key=list(shape.key))
+    run = ["run", "-c", str(write_config(scratch, config)), "--format", "json"]
+    target = copy.connection.get("dsn") or f"duckdb://main@/{copy.connection['path']}"
+    keys = [option for name in shape.key for option in ("-k", name)]
+    options = ["-c", "%", "--threads", "4", "--algorithm", "hashdiff", "--assume-unique-key", "--stats", "--json"]
+    return {
+        "driftd": Invocation([str(DRIFTD), *run], BY_KIND),
+        "driftwatch": Invocation(["driftwatch", *run], BY_KIND),
+        "reladiff": Invocation(
+            ["reladiff", source.url, shape.name, target, shape.name, *keys, *options],
+            counts_in(names=("exclusive_A", "exclusive_B", "updated")),
+        ),
+    }
+
+
+def file_tools(source: Path, target: Path, shape: Shape) -> dict[str, Invocation]:
+    files, key = [str(source), str(target)], ["--key", ",".join(shape.key)]
+    return {
+        "driftd": Invocation([str(DRIFTD), "diff", *files, *key, "--format", "json"], BY_KIND),
+        "difflake": Invocation(
+            ["difflake", "compare", *files, *key, "--mode", "rows", "--output", "json"],
+            counts_in("row_diff", names=("rows_removed", "rows_added", "rows_changed")),
+        ),
+    }
+
+
+@dataclasses.dataclass(frozen=True)
+class Race:
+    repeats: int
+    patience: float
+
+    def attempt(self, tool: Invocation, expected: Answer) -> float | str:
+        """The seconds that a right answer took, or what went wrong."""
+        began = time.perf_counter()
+        try:
+            done = subprocess.run(tool.command, capture_output=True, text=True, timeout=self.patience, check=False)
+            seconds, found = time.perf_counter() - began, tool.answer(done.stdout)
+        except subprocess.TimeoutExpired:
+            return f"over {self.patience:.0f} s"
+        except (ValueError, KeyError):
+            return "failed"
+        if done.returncode > 1:
+            return "failed"
+        return seconds if found == expected else f"wrong: {sum(found):,} rows"
+
+    def outcome(self, tool: Invocation, expected: Answer) -> float | str:
+        times: list[float] = []
+        # A long run varies too little to be worth repeating.
+        while len(times) < self.repeats and sum(times) < 5:
+            result = self.attempt(tool, expected)
+            if isinstance(result, str):
+                return result
+            times.append(result)
+        return statistics.median(times)
+
+    def report(self, label: str, tools: Mapping[str, Invocation], expected: Answer) -> None:
+        peers = {name: self.outcome(tool, expected) for name, tool in tools.items() if shutil.which(tool.command[0])}
+        ours = peers.pop("driftd")
+        assert isinstance(ours, float), f"{label}: driftd {ours}"
+        right = [seconds for seconds in peers.values() if isinstance(seconds, float)]
+        shown = [f"{name} {each if isinstance(each, str) else f'{each:.2f}'}" for name, each in peers.items()]
+        ratio = f"{min(right) / ours:.1f}x" if right else ""
+        print(f"| {label} | {sum(expected)} | {ours:.2f} | {'; '.join(shown)} | {ratio} |", flush=True)
+
+
+def race_shape(race: Race, shape: Shape, scratch: Path) -> None:
+    with scratch_server(SETTINGS) as server:
+        source = server.create_database()
+        create(source.dsn, shape)
+        embedded, replica = copies_of(source, shape, scratch)
+        files = [scratch / name for name in ("source.parquet", "equal.parquet", "drifted.parquet")]
+        for file in files[:2]:
+            embedded.execute(f"COPY {shape.name} TO '{file}'")
+        for copy in (replica, embedded):
+            label, tools = f"{shape.name} | PostgreSQL to {copy.label}", database_tools(source, copy, shape, scratch)
+            race.report(label, tools, EQUAL)
+            with copy.drifted(shape, source.dsn, scratch):
+                race.report(label, tools, PLANTED)
+                if copy is embedded:
+                    embedded.execute(f"COPY {shape.name} TO '{files[2]}'")
+        for file, expected in zip(files[1:], (EQUAL, PLANTED), strict=True):
+            race.report(f"{shape.name} | Parquet to Parquet", file_tools(files[0], file, shape), expected)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
+    parser.add_argument("--repeats", type=int, default=3, help="each time under 5 s is the median of up to this many")
+    parser.add_argument("--patience", type=float, default=300, help="the seconds that one run may take")
+    parser.add_argument("--shape", action="append", choices=[shape.name for shape in SHAPES])
+    options = parser.parse_args()
+    print("| shape | sides | drifted rows | driftd s | peers s | against the fastest |\n" + "|---" * 6 + "|")
+    for full in [shape for shape in SHAPES if shape.name in (options.shape or [shape.name])]:
+        with tempfile.TemporaryDirectory() as folder:
+            race_shape(Race(options.repeats, options.patience), full.scaled(options.scale), Path(folder))
+
+
+if __name__ == "__main__":
+    main()
