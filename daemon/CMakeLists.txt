@@ -1,5 +1,6 @@
 find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(spdlog REQUIRED)
@@ -19,7 +20,8 @@ target_include_directories(driftd_daemon SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(
   driftd_daemon
   PUBLIC driftd_config driftd_connectors driftd_core driftd_history
-  PRIVATE CLI11::CLI11 driftd_httplib OpenSSL::SSL OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog)
+  PRIVATE CLI11::CLI11 driftd_httplib nlohmann_json::nlohmann_json OpenSSL::SSL OpenSSL::Crypto
+          prometheus-cpp::core spdlog::spdlog)
 
 add_executable(driftd main.cpp)
 target_link_libraries(driftd PRIVATE driftd_daemon)
