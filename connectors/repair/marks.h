@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/repair/target.h"
+#include "core/context.h"
+
+namespace driftd::repair {
+
+// A column of the target that says whether a row is deleted, and its constants.
+struct Mark {
+  Column column;
+  std::string deleted;
+  std::optional<std::string> live;  // Nothing where the column is compared, so that the source's value serves.
+};
+
+// The loaders' marks and that of `soft_delete`. Refuses a table that keeps versions of its rows, and a condition that
+// does not tell what to write.
+[[nodiscard]] std::vector<Mark> marks_of(const Context& context, const Target& target);
+
+}  // namespace driftd::repair

@@ -1,0 +1,185 @@
+#include "connectors/repair/repair.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "connectors/repair/ordering.h"
+#include "connectors/repair/rehearsal.h"
+#include "connectors/repair/statements.h"
+#include "connectors/repair/survey.h"
+
+namespace driftd {
+namespace repair {
+namespace {
+
+using Action = Edit::Action;
+
+void require_verdict(const CheckResult& result) {
+  if (result.error) throw Error(result.error->kind, "the check failed: " + result.error->message);
+  if (result.lagging || (result.state != State::drift && result.state != State::in_sync))
+    refuse("the copy is lagging, so its differences may be changes that are still on their way");
+  if (!result.lost_columns.empty()) {
+    refuse(fmt::format("the target lacks the columns {}; add them, or name them in exclude_columns",
+                       fmt::join(result.lost_columns, ", ")));
+  }
+}
+
+void require_stored_target(const ComparisonSpec& spec) {
+  if (!spec.target_shape.query.empty()) refuse("target_query does not tell which table and columns to write");
+  if (!spec.target_shape.expressions.empty()) refuse("target_expressions do not tell what to store");
+}
+
+void require_same_tables(const Context& context, const Ledger& ledger) {
+  Ledger current;
+  current.adopt(context);
+  if (current.key_signature != ledger.key_signature || current.plan_signature != ledger.plan_signature ||
+      !context.plan.lost_columns.empty()) {
+    refuse("a table was altered during the check; run it again");
+  }
+  if (context.plan.sides[kSource].multiset)
+    refuse("the source has no primary key; name the columns that identify a row in primary_key");
+}
+
+// Returns the target's columns that a new row gets from their defaults.
+std::vector<std::string> require_insertable(const Job& job) {
+  const ComparisonSpec& spec = job.context.spec;
+  std::vector<std::string> available;  // The source's columns, by the target's names.
+  for (const Column& column : job.context.reader(kSource).info().columns) {
+    const auto mapped = std::ranges::find_if(
+        spec.column_map, [&](const auto& entry) { return find_name({entry.first}, column.name).has_value(); });
+    if (!find_name(spec.exclude_columns, column.name))
+      available.push_back(mapped != spec.column_map.end() ? mapped->second : column.name);
+  }
+  for (const auto& [column, rule] : job.plan().key()) {
+    if (job.target.facts(column).generated)
+      refuse(fmt::format("rows are missing, and the target generates their key '{}'", column.name));
+  }
+  std::vector<std::string> unfilled;
+  for (const Column& column : job.target.table->info.columns) {
+    const ColumnFacts& facts = job.target.facts(column);
+    const auto is_it = [&](const auto& other) { return other.column.name == column.name; };
+    if (facts.generated || std::ranges::any_of(job.plan().columns, is_it) || std::ranges::any_of(job.marks, is_it))
+      continue;
+    if (spec.compare_columns && find_name(available, column.name)) {
+      refuse(fmt::format("missing rows would be inserted without the source's '{}'; add it to compare_columns, or to "
+                         "exclude_columns if its default will do",
+                         column.name));
+    }
+    if (!facts.nullable && !facts.has_default)
+      refuse(fmt::format("missing rows need a value for '{}', which is not compared and has no default", column.name));
+    unfilled.push_back(fmt::format("{:?}", column.name));
+  }
+  return unfilled;
+}
+
+class Writer {
+ public:
+  Writer(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger)
+      : ledger_(ledger), repair_{.comparison = spec.name, .connection = spec.target} {
+    std::uint64_t covered = 0;
+    std::size_t acknowledged = 0;
+    for (const auto& [key, suspect] : ledger.suspects) {
+      if (!suspect.confirmed || (!suspect.acknowledged && keys_.size() == spec.max_drift_keys)) continue;
+      covered += rows_affected(suspect.kind, suspect.sides);
+      if (suspect.acknowledged) {
+        ++acknowledged;
+      } else {
+        keys_.push_back(key);
+      }
+    }
+    note(acknowledged, "acknowledged, and left alone");
+    fall_short(result.drift.total() - std::min(covered, result.drift.total()),
+               fmt::format("beyond max_drift_keys ({}); repair again after applying this, or raise it", spec.max_drift_keys));
+    fall_short(result.rows_pending, "not yet confirmed; repair again later");
+  }
+
+  [[nodiscard]] bool has_keys() const { return !keys_.empty(); }
+  [[nodiscard]] Repair finish() && { return std::move(repair_); }
+
+  void write(Job& job) {
+    Survey found = survey(job, ledger_, keys_);
+    note(found.settled, "equal by now");
+    note(found.expected, "different only in expected_changes, and left alone");
+    fall_short(found.moved, "written since the check, and left alone; repair again later");
+    const auto count = [&](std::initializer_list<Action> actions) {
+      std::size_t rows = 0;
+      for (const Edit& edit : found.edits) {
+        if (std::ranges::count(actions, edit.action) == 0) continue;
+        rows += edit.removes() ? edit.old.copies - (edit.action == Action::thin ? 1 : 0) : 1;
+      }
+      return rows;
+    };
+    if (found.edits.empty()) return;
+    const std::size_t removed = count({Action::remove, Action::thin});
+    const std::size_t inserted = count({Action::insert});
+    if (removed > 0 && job.marks.empty() && job.target.cascades_to) {
+      refuse(fmt::format("deleting extra rows would cascade to {}, whose rows were not checked for it",
+                         *job.target.cascades_to));
+    }
+    if (const auto unfilled = inserted > 0 ? require_insertable(job) : std::vector<std::string>(); !unfilled.empty())
+      repair_.notes.push_back(fmt::format("new rows get the defaults of {}", fmt::join(unfilled, ", ")));
+    rehearse(job, found.edits);
+    for (const Edit* edit : in_order(job, found.edits))
+      (edit->removes() ? repair_.removals : repair_.writes) += statement_of(job, *edit);
+    const Phrases phrases = job.target.spelling->phrases();
+    repair_.opening = phrases.opening;
+    repair_.closing = phrases.closing;
+    repair_.notes.insert(repair_.notes.begin(),
+                         fmt::format("{} to insert, {} to update, {} to {} in {:?}", inserted,
+                                     count({Action::update, Action::reveal, Action::expel}), removed,
+                                     job.marks.empty() ? "delete" : "mark as deleted", job.target.table->info.name));
+  }
+
+ private:
+  void note(std::uint64_t rows, std::string_view state, std::string_view lead = "") {
+    if (rows > 0) repair_.notes.push_back(fmt::format("{}{} {} {}", lead, rows, rows == 1 ? "row is" : "rows are", state));
+  }
+
+  void fall_short(std::uint64_t rows, std::string_view state) {
+    note(rows, state, "INCOMPLETE: ");
+    repair_.complete = repair_.complete && rows == 0;
+  }
+
+  const Ledger& ledger_;
+  std::vector<Key> keys_;
+  Repair repair_;
+};
+
+}  // namespace
+}  // namespace repair
+
+Repair write_repair(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger,
+                    const std::shared_ptr<Endpoint>& source, const std::shared_ptr<Endpoint>& target,
+                    const std::stop_token& stop) {
+  repair::require_verdict(result);
+  repair::Writer writer(spec, result, ledger);
+  if (writer.has_keys()) {
+    repair::require_stored_target(spec);
+    const repair::Target table(target, spec.target_table, stop);
+    Context context{spec, target->clock(), {}, stop};
+    open_and_plan(spec, make_opener(source, target), stop, context.tables, context.plan);
+    repair::require_same_tables(context, ledger);
+    repair::Job job{context, table, source->engine().lexis(), repair::marks_of(context, table)};
+    writer.write(job);
+  }
+  return std::move(writer).finish();
+}
+
+std::string script_of(std::span<const Repair> repairs) {
+  std::string script = fmt::format(
+      "-- A repair by driftd, for the connection {:?}. Apply all of it soon, with a client that stops at an error.\n"
+      "-- A row that has changed since is left alone.\n",
+      repairs.front().connection);
+  for (const Repair& repair : repairs) {
+    for (const std::string& note : repair.notes) script += fmt::format("-- {:?}: {}\n", repair.comparison, note);
+  }
+  script += repairs.front().opening;
+  for (const Repair& repair : repairs | std::views::reverse) script += repair.removals;
+  for (const Repair& repair : repairs) script += repair.writes;
+  return script + repairs.front().closing;
+}
+
+}  // namespace driftd
