@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <exception>
 
+#include "core/confirm/gatekeeper.h"
+#include "core/confirm/review.h"
+#include "core/explain/schema_diff.h"
 #include "core/scanning.h"
 
 namespace driftd {
@@ -77,6 +80,8 @@ class Check::Stages {
     co_await confirmation.run(!follow_up || scanning.scanned());
     if (!context_.options.unattended && confirmation.overflow_is_ripe()) co_await scanning.decide_overflow();
     scanning.conclude();
+    if (const auto estimate = scanning.estimate()) ledger_->estimate = estimate;
+    if (!target_is_absent_) co_await ledger_->inspection.refresh(context_, ledger_->last_sweep_began);
     fence.poll();
 
     scanned = scanning.scanned();
@@ -92,6 +97,13 @@ class Check::Stages {
 
   void open() {
     open_and_plan(context_.spec, opener_, context_.stop, context_.tables, context_.plan);
+    const TableInfo& source = context_.reader(kSource).info();
+    const TableInfo& target = context_.reader(kTarget).info();
+    target_is_absent_ = target.absent;
+    if (!target_is_absent_) {
+      require_gated_columns(context_.spec, source, context_.plan);
+      result.schema_changes = schema_changes_of(context_.spec, {&source, &target}, context_.plan);
+    }
     ledger_->adopt(context_);
     const auto& watermark = context_.plan.sides[kSource].watermark;
     indexed_watermark = context_.plan.allows_incremental() && watermark && watermark->indexed;
@@ -124,9 +136,12 @@ class Check::Stages {
     result.comparison = context_.spec.name;
     result.duration = context_.clock.now() - result.started_at;
     ledger_->describe(context_.spec, result);
+    result.lost_table = target_is_absent_ && !result.lost_columns.empty();
+    apply_gates();
     if (!result.error) {
       const ScanFigures& scan = ledger_->last_scan;
       result.mode = scan.mode;
+      if (scan.mode == Mode::sample) result.estimate = ledger_->estimate;
       result.rows_checked = scan.rows_checked;
       result.rows_compared = scan.rows_compared;
       result.rows_in_flight += scan.rows_in_flight;
@@ -134,19 +149,13 @@ class Check::Stages {
       result.candidates_before_recheck = scan.candidates;
       if (!context_.spec.watermark_column.empty()) result.cutoff = ledger_->cutoff;
     }
-    result.state = state();
+    result.state = state_of(result, *ledger_, context_.options.unattended);
   }
 
-  [[nodiscard]] State state() const {
-    if (result.error) return State::error;
-    if (result.has_drift()) return State::drift;
-    if (result.lagging) return State::lagging;
-    const bool all_in_flight =
-        result.mode == Mode::full && result.rows_checked == 0 && ledger_->last_scan.rows_in_flight > 0;
-    const bool undecided = result.rows_pending > 0 || ledger_->needs_sweep || ledger_->columns_lost_since ||
-                           !result.verified_through || (context_.options.unattended && all_in_flight);
-    if (!undecided) return State::in_sync;
-    return context_.options.unattended ? State::pending : State::lagging;
+  void apply_gates() {
+    const Gatekeeper gates(context_.spec.gates, *ledger_, context_.options.acks, context_.clock.now());
+    gates.judge(result);
+    for (auto& [key, suspect] : ledger_->suspects) suspect.acknowledged = gates.is_acknowledged(suspect);
   }
 
   Context context_;
@@ -154,6 +163,7 @@ class Check::Stages {
   std::shared_ptr<Ledger> ledger_;
   Steps root_;
   bool finished_ = false;
+  bool target_is_absent_ = false;
 };
 
 Check::Check(ComparisonSpec spec, Opener opener, std::shared_ptr<Ledger> ledger, const Clock& clock,

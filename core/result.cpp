@@ -18,6 +18,15 @@ std::string_view name_of(Mode mode) { return nth_name(mode, "full", "incremental
 
 std::string_view name_of(DriftKind kind) { return nth_name(kind, "missing", "extra", "changed", "duplicate"); }
 
+std::string_view name_of(Cause::Kind kind) {
+  return nth_name(kind, "null_filled", "nulled", "truncated", "case", "whitespace", "time_shift", "precision_lost",
+                  "scaled", "characters_lost", "placeholder", "stale", "gap", "lost_deletes", "other");
+}
+
+std::string_view name_of(SchemaChange::Kind kind) {
+  return nth_name(kind, "lost", "added", "renamed", "retyped", "narrowed", "nullability");
+}
+
 std::string_view name_of(ErrorKind kind) {
   return nth_name(kind, "config", "schema", "permission", "connection", "locked", "timeout", "cancelled", "query",
                   "internal");

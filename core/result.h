@@ -31,7 +31,9 @@ struct DriftKey {
   DriftKind kind = DriftKind::changed;
   Instant first_seen{};
   std::vector<std::string> columns;  // Those that differ in a changed row.
-  std::string print;                 // Changes when either row does, and tells nothing of their values.
+  // A hash of the key and both rows, the same in every process. Guesses can be tried against it, so it is for the
+  // history alone. Empty until the rows have been read again after an upgrade.
+  std::string print;
   bool acknowledged = false;
 
   bool operator==(const DriftKey&) const = default;
@@ -65,6 +67,7 @@ struct CheckResult {
   DriftCounts drift;
   std::vector<DriftKey> drift_keys;       // At most `max_drift_keys`.
   std::vector<std::string> lost_columns;  // Source columns that the target lacks.
+  bool lost_table = false;                // The target lacks the table, and so every column.
   bool lagging = false;                   // The fence is overdue, whatever outranks that.
   std::uint64_t drift_tolerated = 0;      // The part of `drift` that the gates let pass.
   std::vector<std::string> gate_notes;    // What was tolerated and why, or which threshold was passed.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +16,16 @@ namespace driftd {
 // Names and their values. Each value is JSON text already.
 using JsonFields = std::vector<std::pair<std::string_view, std::string>>;
 
+// The plain counts of a result, by their names in JSON.
+inline constexpr std::array<std::pair<std::string_view, std::uint64_t CheckResult::*>, 6> kResultCounts{{
+    {"rows_checked", &CheckResult::rows_checked},
+    {"rows_compared", &CheckResult::rows_compared},
+    {"rows_in_flight", &CheckResult::rows_in_flight},
+    {"rows_pending", &CheckResult::rows_pending},
+    {"segments_scanned", &CheckResult::segments_scanned},
+    {"candidates_before_recheck", &CheckResult::candidates_before_recheck},
+}};
+
 // Invalid UTF-8 becomes U+FFFD.
 [[nodiscard]] std::string json_string(std::string_view text);
 [[nodiscard]] std::string json_bool(bool value);
@@ -21,6 +33,11 @@ using JsonFields = std::vector<std::pair<std::string_view, std::string>>;
 [[nodiscard]] std::string json_array(const std::vector<std::string>& values);
 [[nodiscard]] std::string json_object(const JsonFields& fields);
 [[nodiscard]] std::string json_key(const std::vector<KeyPart>& key);
+[[nodiscard]] std::string json_counts(const DriftCounts& drift);
+// Null unless it is finite.
+[[nodiscard]] std::string json_number(std::optional<double> number);
+[[nodiscard]] std::string json_statistics(const ColumnStatistics& statistics);
+[[nodiscard]] std::string json_outcome(const RuleOutcome& outcome);
 
 template <typename Item, typename Encode>
 [[nodiscard]] std::string json_array_of(const std::vector<Item>& items, Encode encode) {
@@ -35,17 +52,20 @@ template <typename Item, typename Encode>
 // Reads a date, or a date and time with `Z` or an offset. Nothing when the text is neither.
 [[nodiscard]] std::optional<Instant> parse_iso_time(std::string_view text);
 
-// Every field but those that list keys.
+// Every field but those that hold keys or row values.
 [[nodiscard]] JsonFields summary_fields(const CheckResult& result);
 [[nodiscard]] JsonFields result_fields(const CheckResult& result);
 
 // The one JSON form of a result, on one line.
 [[nodiscard]] std::string to_json(const CheckResult& result);
-// The same without keys.
+// The same with DriftKey::print, for the history alone.
+[[nodiscard]] std::string to_stored_json(const CheckResult& result);
+// The same without keys and row values.
 [[nodiscard]] std::string to_summary_json(const CheckResult& result);
-// The same without keys, derived fields and fields at their defaults: what the history keeps of each run.
+// What the history keeps of each run: the summary without derived fields, defaults, schema changes, statistics and
+// gate notes, and with only the failed checks and the three largest causes.
 [[nodiscard]] std::string to_compact_json(const CheckResult& result);
-// Reads any of the three. Throws Error when the text is not a result.
+// Reads any of the four. Throws Error when the text is not a result.
 [[nodiscard]] CheckResult result_from_json(std::string_view text);
 
 // Whether there is drift beyond the listed keys.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/explain/survey.h"
 #include "core/scan/sample.h"
 
 namespace driftd {
@@ -108,9 +109,10 @@ Steps Scanning::between_slices() {
 }
 
 Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
-  OverflowTally tally(ledger_.overflow, {.ripe = confirmation_.overflow_is_ripe(),
-                                         .needs_wait = confirmation_.needs_wait(),
-                                         .sweeps_again = tracks_new_suspects});
+  OverflowTally tally(context_.plan, ledger_,
+                      {.ripe = confirmation_.overflow_is_ripe(),
+                       .needs_wait = confirmation_.needs_wait(),
+                       .sweeps_again = tracks_new_suspects});
   Scan::Options options = scan_options();
   const bool two_looks_suffice =
       !context_.options.unattended && context_.tables.fencing.strength < FenceStrength::ordered;
@@ -129,6 +131,8 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
       suspect->sides = pairing.sides;
     }
   };
+  DriftSurvey survey(context_, ledger_);
+  options.on_compared = [&](const Pairing& pairing) { survey.add(pairing); };
   options.between_slices = [this] { return between_slices(); };
   Scan scan(context_, std::move(options));
   co_await scan.run(ledger_.unfinished_sweep);
@@ -138,6 +142,7 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
   scanned_ = true;
   const ScanPosition finished = std::exchange(ledger_.unfinished_sweep, std::nullopt).value();
   ledger_.sealed.clear();
+  survey.finish_sweep(finished);
   ledger_.needs_sweep = false;
   // A sweep that found every row in flight has shown nothing.
   if (context_.options.unattended && figures.rows_checked == 0 && figures.rows_in_flight > 0) co_return;
@@ -162,9 +167,12 @@ Steps Scanning::scan_changes(Instant last_cutoff) {
   Scan::Options options = scan_options();
   options.watermarks = {moment_from(from), moment_from(cutoff)};
   options.on_difference = [&](const Pairing& pairing) { suspect_or_sweep(Key(pairing.key)); };
+  DriftSurvey survey(context_, ledger_);
+  options.on_compared = [&](const Pairing& pairing) { survey.add(pairing); };
   Scan scan(context_, std::move(options));
   std::optional<ScanPosition> position;
   co_await scan.run(position);
+  survey.finish();
   ledger_.last_scan = scan.figures();
   ledger_.cutoff = cutoff;
   scanned_ = true;
@@ -181,7 +189,10 @@ Steps Scanning::sample(const SampleSpec& spec) {
   Sample sample(context_, spec.rows, ledger_.salt);
   co_await sample.draw();
   sampled_differences_ = sample.differing_keys();
-  if (!context_.options.unattended) quota_ = std::max(quota_, sampled_differences_->size());
+  if (!context_.options.unattended) {
+    quota_ = std::max(quota_, sampled_differences_->size());
+    ledger_.source_rows = sample.source_rows();
+  }
   for (const Key& key : *sampled_differences_) suspect_or_sweep(key);
   // Those that found no room stay undecided.
   untracked_in_sample_ =

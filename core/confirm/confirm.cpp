@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/confirm/gatekeeper.h"
 #include "core/scan/lookup3.h"
 
 namespace driftd {
@@ -15,6 +16,18 @@ constexpr Duration kUnattendedWait = 2s;
 constexpr Duration kShortestPause = 50ms;
 // An attended check stops watching a hot row after this many looks, which leaves time for a streak to start late.
 constexpr std::uint32_t kMostAttendedLooks = 2 * (kRoundsWithoutVersions + 1);
+
+// A look can afford more of each long value than a scan, the more the fewer there are.
+std::size_t excerpt_bytes_for(const Plan& plan, std::size_t keys) {
+  constexpr std::size_t kBudget = std::size_t{12} << 20U;
+  constexpr std::size_t kLeast = 256;
+  const auto may_be_long = [](const PlannedColumn& planned) {
+    const Rule& rule = planned.rule;
+    return rule.array || rule.form == Form::text || rule.form == Form::bytes || rule.form == Form::json;
+  };
+  const auto columns = static_cast<std::size_t>(std::ranges::count_if(plan.sides[kSource].columns, may_be_long));
+  return std::max(kBudget / std::max<std::size_t>(keys * columns, 1), kLeast);
+}
 
 // Between three quarters of `pause` and all of it, so that looks do not fall in step with a writer.
 Duration jittered(Duration pause, std::uint64_t seed, std::uint64_t look) {
@@ -82,10 +95,11 @@ Steps Confirmation::look(bool include_confirmed) {
   const Evidence known = evidence();
   std::vector<Key> keys;
   for (const auto& [key, suspect] : ledger_.suspects) {
-    if (include_confirmed || !suspect.confirmed) keys.push_back(key);
+    if (include_confirmed || !suspect.explained()) keys.push_back(key);
   }
   if (keys.empty() && ledger_.overflow.waiting == 0) co_return;
   ledger_.looks = known.look;
+  if (include_confirmed && !context_.spec.show_values) ledger_.row_diffs.clear();
   for (std::span rest(keys); !rest.empty() && !source_overdue_;) {
     const auto batch = rest.first(std::min(rest.size(), kKeysPerRead));
     const Scope scope{.keys = std::vector(batch.begin(), batch.end())};
@@ -99,7 +113,7 @@ Steps Confirmation::look(bool include_confirmed) {
 Steps Confirmation::read_keys(const Scope& scope, const Evidence& known) {
   const std::vector<Key>& keys = scope.keys.value();
   const Hashing unused;
-  RowJoin join(context_.plan, keys.size(), ledger_.salt);
+  RowJoin join(context_.plan, keys.size(), ledger_.salt, excerpt_bytes_for(context_.plan, keys.size()));
   const auto add = [&](std::size_t side, const Read& read) {
     join.add(side, context_.reader(side), read, context_.fresh_range());
   };
@@ -116,13 +130,14 @@ Steps Confirmation::read_keys(const Scope& scope, const Evidence& known) {
   co_await walk(context_, reading, cursors);
 
   const Instant now = context_.clock.now();
+  const Gatekeeper gates(context_.spec.gates, ledger_, context_.options.acks, now);
   std::set<Key> absent(keys.begin(), keys.end());
   for (std::size_t partition = 0; partition < join.partitions(); ++partition) {
     join.join(partition, [&](const Pairing& pairing) {
       const Key key(pairing.key);
       absent.erase(key);
       Suspect& suspect = ledger_.suspects.at(key);
-      const auto outcome = suspect.observe(context_.plan, pairing, known, patience_, now);
+      const auto outcome = observe(suspect, pairing, known, gates, now);
       if (outcome == Suspect::Outcome::differs && !is_given_up(suspect)) return;
       // An unattended scan has counted the fresh rows that it watches.
       if (outcome != Suspect::Outcome::equal && !(context_.options.unattended && pairing.fresh)) ++released_;
@@ -130,6 +145,27 @@ Steps Confirmation::read_keys(const Scope& scope, const Evidence& known) {
     });
   }
   for (const Key& key : absent) ledger_.suspects.erase(key);
+  ledger_.forget_mended_rows();
+}
+
+Suspect::Outcome Confirmation::observe(Suspect& suspect, const Pairing& pairing, const Evidence& known,
+                                       const Gatekeeper& gates, Instant now) {
+  const bool acknowledged = gates.is_acknowledged(suspect);
+  const ColumnSet gated = gates.has_column_gates(suspect) ? suspect.findings.columns() : ColumnSet();
+  const auto outcome = suspect.observe(context_.plan, pairing, known, patience_, now);
+  if (outcome != Suspect::Outcome::differs || !suspect.confirmed) return outcome;
+  ledger_.explain(context_, pairing, suspect);
+  const bool as_before =
+      acknowledged ? gates.is_acknowledged(suspect)
+                   : suspect.kind == DriftKind::changed && std::ranges::includes(gated, suspect.findings.columns());
+  if (!acknowledged && gated.empty()) {
+    suspect.keep_lasting_findings();
+  } else if (!as_before) {
+    // What is new in a tolerated row may be lag, so it needs evidence of its own.
+    suspect = {};
+    return observe(suspect, pairing, known, gates, now);
+  }
+  return outcome;
 }
 
 Steps Confirmation::await_source() {

@@ -7,6 +7,8 @@
 
 namespace driftd {
 
+class Gatekeeper;
+
 // Looks at the suspects until each is equal, in flight or drift.
 class Confirmation {
  public:
@@ -31,6 +33,8 @@ class Confirmation {
   [[nodiscard]] Evidence evidence() const;
   Steps look(bool include_confirmed);
   Steps read_keys(const Scope& scope, const Evidence& known);
+  Suspect::Outcome observe(Suspect& suspect, const Pairing& pairing, const Evidence& known, const Gatekeeper& gates,
+                           Instant now);
   Steps await_source();
   [[nodiscard]] bool is_given_up(const Suspect& suspect) const;
   [[nodiscard]] std::optional<Instant> next_look_at(const Suspect& suspect, Instant now) const;

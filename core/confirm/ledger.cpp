@@ -4,10 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/scan/lookup3.h"
-#include "core/values/number.h"
 #include "core/values/text.h"
 
 namespace driftd {
@@ -79,38 +77,28 @@ KeyStyle style_of(const PlannedColumn& planned) {
   return rule.form == Form::integer || rule.form == Form::decimal ? KeyStyle::number : KeyStyle::text;
 }
 
-bool fits_64_bits(std::string_view digits) {
-  std::uint64_t positive = 0;
-  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), positive);
-  return (failure == std::errc{} && end == digits.end()) || parse_integer(digits);
+void forget_keys(Ledger& ledger) {
+  ledger.overflow.tally.forget_keys();
+  ledger.key_span.reset();
+  ledger.row_diffs.clear();
+  for (Gap& gap : ledger.gaps) gap.keys.clear();
 }
 
-// ISO 8601, with the fraction in groups of six digits.
-std::string iso_timestamp(std::string text, bool zoned) {
-  const auto space = text.find(' ');
-  if (space == std::string::npos || text.ends_with("BC")) return text;
-  text[space] = 'T';
-  if (const auto point = text.find('.'); point != std::string::npos) text.resize(std::max(text.size(), point + 7), '0');
-  return zoned ? text + "+00:00" : text;
-}
-
-KeyPart shown(Cell cell, KeyStyle style) {
-  if (!cell) return {};
-  if (cell->starts_with(kUnparsed)) return {KeyPart::Type::text, std::string(cell->substr(1))};
-  std::string text(*cell);
-  if (style == KeyStyle::number && fits_64_bits(text)) return {KeyPart::Type::integer, text};
-  if (style == KeyStyle::timestamp || style == KeyStyle::zoned_timestamp) {
-    text = iso_timestamp(text, style == KeyStyle::zoned_timestamp);
+// Findings name columns by their positions.
+void adopt_layout(const Plan& plan, Ledger& ledger) {
+  RowLayout layout{.version_column = version_column_of(plan), .keyless = plan.sides[kSource].multiset};
+  for (const PlannedColumn& planned : plan.sides[kSource].columns) layout.columns.push_back(planned.column.name);
+  if (layout == ledger.layout) return;
+  ledger.layout = std::move(layout);
+  for (auto* entries : {&ledger.suspects, &ledger.sealed}) {
+    for (auto& [key, suspect] : *entries) {
+      suspect.findings = {};
+      suspect.print = 0;
+    }
   }
-  return {KeyPart::Type::text, text};
-}
-
-bool part_before(const KeyPart& a, const KeyPart& b) {
-  if (a.type != b.type || a.type != KeyPart::Type::integer) return std::tie(a.type, a.text) < std::tie(b.type, b.text);
-  const bool negative = a.text.starts_with('-');
-  if (negative != b.text.starts_with('-')) return negative;
-  const auto magnitude = [](const KeyPart& part) { return std::pair(part.text.size(), std::string_view(part.text)); };
-  return negative ? magnitude(b) < magnitude(a) : magnitude(a) < magnitude(b);
+  ledger.overflow.tally = {};
+  ledger.row_diffs.clear();
+  ledger.forget_gaps();
 }
 
 bool is_pending(const Suspect& suspect) { return !suspect.confirmed && !suspect.in_flight(); }
@@ -123,7 +111,9 @@ void Ledger::adopt(const Context& context) {
     *this = {.salt = Lookup3::hash(1, context.options.seed), .key_signature = signature};
     for (const PlannedColumn& part : source.key()) key_styles.push_back(style_of(part));
   }
-  show_keys = context.spec.show_keys && !source.multiset;
+  const bool showed_keys = std::exchange(show_keys, context.spec.show_keys && !source.multiset);
+  if (showed_keys != show_keys) forget_keys(*this);
+  adopt_layout(context.plan, *this);
   const auto signature = short_digest(plan_signature_of(context));
   const bool new_stream = marks.stream != context.tables.fencing.description;
   if (new_stream) marks = {.stream = context.tables.fencing.description};
@@ -147,6 +137,33 @@ void Ledger::adopt(const Context& context) {
 }
 
 std::string Ledger::digest_of(const Key& key) const { return short_digest(fmt::format("{}/{}", salt, key)); }
+
+void Ledger::forget_gaps() {
+  gaps.clear();
+  for (auto* entries : {&suspects, &sealed}) {
+    for (auto& entry : *entries) entry.second.gap = 0;
+  }
+}
+
+void Ledger::forget_mended_rows() {
+  std::erase_if(row_diffs, [&](const auto& entry) {
+    const auto suspect = suspects.find(entry.second.first);
+    return suspect == suspects.end() || !suspect->second.confirmed;
+  });
+}
+
+void Ledger::explain(const Context& context, const Pairing& pairing, Suspect& suspect) {
+  const std::uint64_t print = print_of_rows(pairing);
+  if (print != suspect.print || suspect.source_moves > 0)
+    suspect.findings = findings_of(context.plan, layout.version_column, pairing);
+  suspect.print = print;
+  const std::size_t room = context.spec.show_values ? context.spec.max_value_rows : 0;
+  if (room == 0) return;
+  auto key = shown_key(pairing.key);
+  if (row_diffs.size() >= room && KeyOrder()(row_diffs.rbegin()->first, key)) return;
+  row_diffs[std::move(key)] = {Key(pairing.key), row_diff_of(context.plan, pairing, suspect.findings)};
+  if (row_diffs.size() > room) row_diffs.erase(std::prev(row_diffs.end()));
+}
 
 Suspect* Ledger::track(const Key& key, std::size_t room) {
   if (!sealed.empty()) {
@@ -186,33 +203,6 @@ void Ledger::settle() {
     verified_through = sweep.began;
     return true;
   });
-}
-
-void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
-  if (overflow.vouched) result.drift = overflow.confirmed;
-  const auto add = [&](const Suspect& suspect, std::vector<KeyPart> key) {
-    result.drift[suspect.kind] += rows_affected(suspect.kind, suspect.sides);
-    result.drift_keys.push_back({std::move(key), suspect.kind, suspect.first_seen});
-  };
-  for (const auto& [key, suspect] : suspects) {
-    if (!suspect.confirmed) continue;
-    std::vector<KeyPart> parts;
-    parts.reserve(key_styles.size());
-    std::string_view rest = key;
-    for (const KeyStyle style : key_styles) parts.push_back(shown(unpack_cell(rest), style));
-    add(suspect,
-        spec.show_keys && show_keys ? std::move(parts) : std::vector<KeyPart>{{KeyPart::Type::text, digest_of(key)}});
-  }
-  for (const auto& [digest, suspect] : sealed) {
-    if (suspect.confirmed) add(suspect, {{KeyPart::Type::text, digest}});
-  }
-  std::ranges::sort(result.drift_keys, [](const DriftKey& a, const DriftKey& b) {
-    return std::ranges::lexicographical_compare(a.key, b.key, part_before);
-  });
-  result.drift_keys.resize(std::min(result.drift_keys.size(), spec.max_drift_keys));
-  if (!columns_lost_since) result.lost_columns = lost_columns;
-  result.rows_pending = pending_rows();
-  result.verified_through = verified_through;
 }
 
 }  // namespace driftd

@@ -31,14 +31,31 @@ constexpr int kFormat = 1;
 // Each record is an array of these fields. New ones go at the end, and keep their defaults when absent.
 auto fields(Sighting& s) { return std::tie(s.rows, s.content, s.version); }
 auto fields(Streak& s) { return std::tie(s.awaited_look, s.cleared_at, s.rounds); }
+auto fields(Match& m) { return std::tie(m.pattern, m.measure); }
+auto fields(ColumnFinding& f) { return std::tie(f.column, f.match.pattern, f.match.measure); }
+auto fields(Findings& f) { return std::tie(f.changes, f.behind); }
 auto fields(Suspect& s) {
   return std::tie(s.kind, s.first_seen, s.confirmed, s.wrong_at_rest, s.fresh, s.source_moves, s.looks, s.churn,
-                  s.sides, s.faults, s.source_steady, s.copy_unmoved, s.faults_lasting);
+                  s.sides, s.faults, s.source_steady, s.copy_unmoved, s.faults_lasting, s.findings, s.print,
+                  s.acknowledged, s.gap);
 }
 auto fields(DriftCounts& c) {
   return std::tie(c[DriftKind::missing], c[DriftKind::extra], c[DriftKind::changed], c[DriftKind::duplicate]);
 }
-auto fields(Overflow& o) { return std::tie(o.confirmed, o.vouched, o.waiting); }
+auto fields(KeyPart& p) { return std::tie(p.type, p.text); }
+auto fields(KeySpan& s) { return std::tie(s.first, s.last); }
+auto fields(KeySpread& s) { return std::tie(s.bits, s.bins, s.span); }
+auto fields(DriftTally::Trait& t) { return std::tie(t.column, t.match, t.behind); }
+auto fields(DriftTally::Group& g) { return std::tie(g.rows, g.examples); }
+auto fields(DriftTally& t) { return std::tie(t.rows, t.groups, t.by_columns, t.spread); }
+auto fields(RowLayout& l) { return std::tie(l.columns, l.version_column, l.keyless); }
+auto fields(Gap& g) { return std::tie(g.column, g.by_time, g.seconds, g.keys, g.untracked); }
+auto fields(Estimate& e) { return std::tie(e.sampled, e.drifted, e.confidence, e.low, e.high); }
+auto fields(ColumnStatistics& s) { return std::tie(s.rows, s.nulls, s.distinct, s.min, s.max, s.mean); }
+auto fields(StatisticsDiff& d) { return std::tie(d.column, d.source, d.target, d.divergence, d.shifted); }
+auto fields(RuleOutcome& o) { return std::tie(o.name, o.side, o.passed, o.rows, o.detail); }
+auto fields(Inspection& i) { return std::tie(i.occasion, i.statistics, i.checks); }
+auto fields(Overflow& o) { return std::tie(o.confirmed, o.vouched, o.waiting, o.tally); }
 auto fields(Marks::Mark& m) { return std::tie(m.position, m.after_look, m.taken_at, m.waited); }
 auto fields(Marks& m) { return std::tie(m.stream, m.outstanding, m.passed_look, m.last_lag); }
 auto fields(Buckets& b) { return std::tie(b.by, b.bits); }
@@ -56,13 +73,16 @@ auto fields(Ledger::Sweep& s) { return std::tie(s.began, s.ended); }
 auto fields(Ledger& l) {
   return std::tie(l.salt, l.key_signature, l.plan_signature, l.key_styles, l.show_keys, l.overflow, l.looks, l.marks,
                   l.lost_columns, l.columns_lost_since, l.unfinished_sweep, l.unsettled_sweeps, l.last_sweep_began,
-                  l.verified_through, l.cutoff, l.needs_sweep, l.last_scan);
+                  l.verified_through, l.cutoff, l.needs_sweep, l.last_scan, l.estimate, l.source_rows, l.inspection,
+                  l.layout, l.gaps, l.key_span);
 }
 
 template <typename T>
 concept Record = requires(T& record) { fields(record); };
 template <typename T>
 concept Optional = requires(T& value) { value.has_value(); };
+template <typename T>
+concept Map = requires { typename T::mapped_type; };
 template <typename T>
 concept Sequence = std::ranges::range<T> && !std::same_as<T, std::string>;
 
@@ -74,9 +94,9 @@ Json pack(const T& value) {
                       fields(const_cast<T&>(value)));
   } else if constexpr (Optional<T>) {
     return value ? pack(*value) : Json();
-  } else if constexpr (std::same_as<T, Sums>) {
+  } else if constexpr (Map<T>) {
     Json entries = Json::array();
-    for (const auto& [id, sum] : value) entries.push_back({id, pack(sum)});
+    for (const auto& [key, item] : value) entries.push_back(Json::array({pack(key), pack(item)}));
     return entries;
   } else if constexpr (Sequence<T>) {
     Json items = Json::array();
@@ -95,8 +115,12 @@ void unpack(const Json& in, T& value) {
                fields(value));
   } else if constexpr (Optional<T>) {
     if (!in.is_null()) unpack(in, value.emplace());
-  } else if constexpr (std::same_as<T, Sums>) {
-    for (const Json& entry : in) unpack(entry.at(1), value[entry.at(0).get<std::int64_t>()]);
+  } else if constexpr (Map<T>) {
+    for (const Json& entry : in) {
+      typename T::key_type key{};
+      unpack(entry.at(0), key);
+      unpack(entry.at(1), value[key]);
+    }
   } else if constexpr (Sequence<T>) {
     if constexpr (requires { value.resize(0); }) value.resize(in.size());
     for (std::size_t index = 0; index < value.size(); ++index) unpack(in.at(index), value[index]);
@@ -133,6 +157,8 @@ std::shared_ptr<Ledger> load_ledger(std::string_view saved) {
     const Json in = Json::parse(saved);
     if (in.at("format") != kFormat) throw unreadable();
     unpack(in.at("ledger"), *ledger);
+    if (ledger->source_rows == 0 && ledger->last_scan.mode == Mode::full)
+      ledger->source_rows = ledger->last_scan.rows_checked;
     for (const auto& [hex, suspect] : in.at("suspects").items()) {
       Key key;
       if (!append_unhex(hex, key)) throw unreadable();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/confirm/ledger.h"
 #include "core/scan/lookup3.h"
 
 namespace driftd {
@@ -16,6 +17,9 @@ std::uint64_t print_of(const Pairing& pairing) {
 
 }  // namespace
 
+OverflowTally::OverflowTally(const Plan& plan, Ledger& ledger, Terms terms)
+    : plan_(plan), ledger_(ledger), overflow_(ledger.overflow), terms_(terms) {}
+
 bool OverflowTally::has_lasted(const Pairing& pairing) const {
   const auto print = print_of(pairing);
   return std::ranges::binary_search(overflow_.confirmed_prints, print) ||
@@ -25,19 +29,33 @@ bool OverflowTally::has_lasted(const Pairing& pairing) const {
 void OverflowTally::add(const Pairing& pairing, bool lasted) {
   const bool confirmed = !terms_.needs_wait || lasted;
   const DriftKind kind = pairing.difference.value();
-  (confirmed ? next_.confirmed : unexplained_)[kind] += rows_affected(kind, pairing.sides);
+  const std::uint64_t rows = rows_affected(kind, pairing.sides);
+  (confirmed ? next_.confirmed : unexplained_)[kind] += rows;
+  if (confirmed || carries_over()) {
+    const Findings findings = findings_of(plan_, ledger_.layout.version_column, pairing);
+    (confirmed ? next_.tally : waiting_).add({ledger_.shown_key(pairing.key), kind, rows, findings});
+  }
   if (!confirmed) ++next_.waiting;
   const bool keep = terms_.needs_wait && terms_.sweeps_again && (confirmed || renews_waiting());
   auto& prints = confirmed ? next_.confirmed_prints : next_.waiting_prints;
   if (keep && prints.size() < Overflow::kMostPrints) prints.push_back(print_of(pairing));
 }
 
-void OverflowTally::finish(const Streak& restarted) {
-  // A restart loses the prints. Their drift stands, as far as rows still differ, until it can be confirmed anew.
-  if (overflow_.confirmed_prints.empty() && !terms_.ripe) {
-    for (const DriftKind kind : kDriftKinds)
-      next_.confirmed[kind] += std::min(overflow_.confirmed[kind], unexplained_[kind]);
+void OverflowTally::carry_over() {
+  DriftCounts carried;
+  for (const DriftKind kind : kDriftKinds) {
+    carried[kind] = std::min(overflow_.confirmed[kind], unexplained_[kind]);
+    next_.confirmed[kind] += carried[kind];
   }
+  if (carried == unexplained_) {
+    next_.tally.merge(waiting_);
+  } else if (carried == overflow_.confirmed) {
+    next_.tally.merge(overflow_.tally);
+  }
+}
+
+void OverflowTally::finish(const Streak& restarted) {
+  if (carries_over()) carry_over();
   std::ranges::sort(next_.confirmed_prints);
   std::ranges::sort(next_.waiting_prints);
   next_.vouched = overflow_.vouched && next_.confirmed.total() > 0;

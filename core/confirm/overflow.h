@@ -4,9 +4,12 @@
 #include <deque>
 
 #include "core/confirm/evidence.h"
+#include "core/explain/tally.h"
 #include "core/scan/row_join.h"
 
 namespace driftd {
+
+struct Ledger;
 
 // The differing keys that are too many to track one by one. Each leaves an eight-byte print of its key and its
 // source row. When a sweep after the wait finds the same print, the row was steady and is still wrong.
@@ -16,6 +19,7 @@ struct Overflow {
   [[nodiscard]] std::uint64_t pending() const { return waiting + (vouched ? 0 : confirmed.total()); }
 
   DriftCounts confirmed;
+  DriftTally tally;  // It may leave out what was confirmed before a restart.
   // Two sweeps can agree by chance on a row that changes back and forth. So `confirmed` is reported only once a
   // tracked key has been confirmed too.
   bool vouched = false;
@@ -35,7 +39,7 @@ class OverflowTally {
     bool sweeps_again = true;  // Else no print is worth keeping.
   };
 
-  OverflowTally(Overflow& overflow, Terms terms) : overflow_(overflow), terms_(terms) {}
+  OverflowTally(const Plan& plan, Ledger& ledger, Terms terms);
 
   [[nodiscard]] bool has_lasted(const Pairing& pairing) const;
   void add(const Pairing& pairing, bool lasted);
@@ -43,12 +47,20 @@ class OverflowTally {
   void finish(const Streak& restarted);
 
  private:
+  // A restart loses the prints. Their drift stands, as far as rows still differ, until it can be confirmed anew.
+  [[nodiscard]] bool carries_over() const {
+    return overflow_.confirmed_prints.empty() && !terms_.ripe && overflow_.confirmed.total() > 0;
+  }
+  void carry_over();
   [[nodiscard]] bool renews_waiting() const { return terms_.ripe || overflow_.waiting_prints.empty(); }
 
+  const Plan& plan_;
+  const Ledger& ledger_;
   Overflow& overflow_;
   Terms terms_;
   Overflow next_;
   DriftCounts unexplained_;  // Rows, while `waiting` counts keys.
+  DriftTally waiting_;       // Only after a restart.
 };
 
 }  // namespace driftd

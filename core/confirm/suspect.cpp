@@ -1,5 +1,7 @@
 #include "core/confirm/suspect.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -85,5 +87,15 @@ Suspect::Outcome Suspect::observe(const Plan& plan, const Pairing& pairing, cons
   confirmed = confirmed || wrong_at_rest || has_stopped_following(*this, evidence, patience);
   return Outcome::differs;
 }
+
+void Suspect::keep_lasting_findings() {
+  if (wrong_at_rest || faults_lasting.rounds <= copy_unmoved.rounds) return;
+  std::erase_if(findings.changes, [&](const ColumnFinding& finding) {
+    return std::ranges::none_of(faults, [&](std::uint32_t fault) { return fault >> kValueBits == finding.column; });
+  });
+  findings.behind = 0;
+}
+
+std::string Suspect::print_text() const { return explained() ? fmt::format("{:016x}", print) : ""; }
 
 }  // namespace driftd

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/confirm/evidence.h"
+#include "core/explain/findings.h"
 #include "core/scan/row_join.h"
 
 namespace driftd {
@@ -25,6 +27,11 @@ struct Suspect {
   Outcome observe(const Plan& plan, const Pairing& pairing, const Evidence& evidence, const Patience& patience,
                   Instant now);
 
+  // A row that keeps changing has columns that only lag. This leaves them out of the findings.
+  void keep_lasting_findings();
+
+  [[nodiscard]] std::string print_text() const;
+  [[nodiscard]] bool explained() const { return print != 0; }
   [[nodiscard]] bool seen() const { return looks > 0; }
   [[nodiscard]] bool hot() const { return source_moves > 1; }
   [[nodiscard]] bool in_flight() const { return !confirmed && (fresh || hot()); }
@@ -43,6 +50,12 @@ struct Suspect {
   Streak source_steady;
   Streak copy_unmoved;
   Streak faults_lasting;
+
+  // Of a confirmed key, as it was last read.
+  Findings findings;
+  std::uint64_t print = 0;
+  bool acknowledged = false;  // At the end of the last check.
+  std::int32_t gap = 0;       // See Pattern::missing.
 };
 
 }  // namespace driftd

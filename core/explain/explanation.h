@@ -34,9 +34,12 @@ struct Cause {
   Kind kind = Kind::other;
   std::string column;  // Empty when it concerns whole rows.
   std::uint64_t rows = 0;
-  std::string detail;  // A short phrase for a person.
+  std::string detail;  // A short phrase for a person, without keys or values.
   std::vector<std::vector<KeyPart>> example_keys;
+  std::string range;  // Of a gap, as in "from 100 to 199", where those keys or values may be shown.
 
+  // For wherever keys may be shown.
+  [[nodiscard]] std::string full_detail() const { return range.empty() ? detail : detail + ", " + range; }
   bool operator==(const Cause&) const = default;
 };
 
@@ -47,7 +50,7 @@ struct KeyMap {
   std::string column;
   KeyPart first;
   KeyPart last;
-  std::vector<DriftCounts> stretches;  // Empty when keys are not shown.
+  std::vector<DriftCounts> stretches;  // Empty unless that column holds integers that may be shown.
 
   bool operator==(const KeyMap&) const = default;
 };

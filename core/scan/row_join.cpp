@@ -1,10 +1,13 @@
 #include "core/scan/row_join.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "core/scan/lookup3.h"
 #include "core/scan/scoped_read.h"
+#include "core/values/number.h"
 
 namespace driftd {
 namespace {
@@ -12,16 +15,57 @@ namespace {
 constexpr std::uint64_t kCellsPerPartition = 100'000;
 constexpr std::uint64_t kMaxPartitions = 1U << 15U;
 
-void pack_values(const SidePlan& plan, const Row& row, std::string& text, std::string& cells) {
+constexpr std::size_t kDigestedSize = 33;
+
+void pack_excerpt(const Excerpt& excerpt, std::string& packed) {
+  pack_cell(excerpt.head, packed);
+  pack_cell(fmt::format_int(excerpt.bytes).c_str(), packed);
+  pack_cell(excerpt.characters == excerpt.bytes ? Cell() : fmt::format_int(excerpt.characters).c_str(), packed);
+}
+
+Excerpt unpack_excerpt(std::string_view& packed) {
+  const auto head = unpack_cell(packed).value_or("");
+  const auto bytes = parse_integer(unpack_cell(packed).value_or("")).value_or(0);
+  const auto characters = parse_integer(unpack_cell(packed).value_or("")).value_or(bytes);
+  return {head, static_cast<std::uint32_t>(bytes), static_cast<std::uint32_t>(characters)};
+}
+
+struct Packed {
+  std::string text;
+  std::string cells;
+  std::string excerpts;
+};
+
+void pack_values(const SidePlan& plan, const Row& row, std::size_t excerpt_bytes, Packed& packed) {
+  auto& [text, cells, excerpts] = packed;
   cells.clear();
-  for (std::size_t column = plan.key_size; column < plan.columns.size(); ++column) {
+  excerpts.clear();
+  // The values of a row without a key are in its key already, and only a closer look wants more of them.
+  const std::size_t first = excerpt_bytes > kShortExcerpt ? first_value_column(plan) : plan.key_size;
+  for (std::size_t column = first; column < plan.columns.size(); ++column) {
     const Value& value = row.values[column];
     const Rule& rule = plan.columns[column].rule;
     text.clear();
     if (!is_null(value)) append_canonical(rule, value, text);
-    if (text.size() > kLongestCell && !is_tolerant(rule)) text = digested(text);
-    pack_cell(is_null(value) ? Cell() : Cell(text), cells);
+    if (text.size() > kLongestCell && !is_tolerant(rule)) {
+      pack_excerpt(excerpt_of(text, excerpt_bytes), excerpts);
+      text = digested(text);
+    }
+    if (!plan.multiset) pack_cell(is_null(value) ? Cell() : Cell(text), cells);
   }
+}
+
+// Takes off what a canonical text has besides the value.
+Excerpt unmarked(const Rule& rule, Excerpt value) {
+  const std::size_t marked = value.head.size();
+  const bool whole = value.is_whole();
+  const bool unparsed = value.head.starts_with(kUnparsed);
+  if (unparsed) value.head.remove_prefix(1);
+  const bool stray = whole && !value.head.empty() && static_cast<unsigned char>(value.head.back()) >= 0xfc;
+  if (stray) value.head.remove_suffix(1);
+  if ((stray || (rule.stray_floats && !unparsed)) && value.head.ends_with('~')) value.head.remove_suffix(1);
+  const auto marks = static_cast<std::uint32_t>(marked - value.head.size());
+  return {value.head, value.bytes - marks, value.characters - marks};
 }
 
 std::optional<DriftKind> difference_of(const Plan& plan, const Pairing& pairing) {
@@ -47,25 +91,44 @@ std::uint64_t rows_affected(DriftKind kind, const PerSide<Sighting>& sides) {
   return kind == DriftKind::duplicate || fewer == more ? 1 : more - fewer;
 }
 
-RowJoin::RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt)
+ExcerptReader::ExcerptReader(const SidePlan& plan, const Pairing& pairing, std::size_t side)
+    : plan_(plan),
+      next_(first_value_column(plan)),
+      cells_(plan.multiset ? pairing.key : pairing.cells[side]),
+      excerpts_(pairing.excerpts[side]) {}
+
+std::optional<Excerpt> ExcerptReader::at(std::size_t column) {
+  for (;;) {
+    const Cell cell = unpack_cell(cells_);
+    std::optional<Excerpt> value;
+    if (cell && cell->size() == kDigestedSize && cell->starts_with(kDigested))
+      value = excerpts_.empty() ? Excerpt{{}, kLongestCell, kLongestCell} : unpack_excerpt(excerpts_);
+    if (next_++ < column) continue;
+    if (!cell) return std::nullopt;
+    return unmarked(plan_.columns[column].rule, value ? *value : excerpt_of(*cell));
+  }
+}
+
+RowJoin::RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt, std::size_t excerpt_bytes)
     : plan_(plan),
       salt_(salt),
+      excerpt_bytes_(excerpt_bytes),
       partitions_(std::min(1 + (expected_rows * (plan.sides[kSource].columns.size() + 2) / kCellsPerPartition),
                            kMaxPartitions)),
       spills_{Spill(partitions_), Spill(partitions_)} {}
 
 void RowJoin::add(std::size_t side, TableReader& reader, const Read& read, const std::optional<TimeRange>& fresh) {
   Key key;
-  std::string text;
-  std::string cells;
+  Packed packed;
+  std::string& text = packed.text;
   std::string record;
   read_rows(reader, read, Projection::everything, [&](const Row& row) {
     pack_key(read.plan, row, key);
-    pack_values(read.plan, row, text, cells);
+    pack_values(read.plan, row, excerpt_bytes_, packed);
     text.clear();
     if (!is_null(row.version)) append_canonical({}, row.version, text);
     record.clear();
-    for (const std::string* part : {&key, &cells, &text}) pack_cell(*part, record);
+    for (const std::string* part : {&key, &packed.cells, &packed.excerpts, &text}) pack_cell(*part, record);
     record += fresh && has_watermark_in(read.plan, row, *fresh) ? '1' : '0';
     spills_[side].append(Lookup3::hash(key, salt_) % partitions_, record);
   });
@@ -80,7 +143,9 @@ void RowJoin::join(std::size_t partition, const Visit& visit) {
       const auto key = unpack_cell(rest).value_or("");
       const auto [position, added] = positions.try_emplace(key, pairings.size());
       Pairing& pairing = added ? pairings.emplace_back(Pairing{.key = key}) : pairings[position->second];
+      if (pairing.sides[side].rows > 0) pairing.earlier_rows[side] += Lookup3::hash(pairing.cells[side], kPrintSeed);
       pairing.cells[side] = unpack_cell(rest).value_or("");
+      pairing.excerpts[side] = unpack_cell(rest).value_or("");
       const auto version = unpack_cell(rest).value_or("");
       pairing.fresh = pairing.fresh || rest.front() == '1';
       Sighting& sighting = pairing.sides[side];

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/result.h"
+#include "core/scan/excerpt.h"
 #include "core/scan/spill.h"
 #include "core/table_reader.h"
 
@@ -31,6 +32,29 @@ struct Pairing {
   PerSide<std::string_view> cells;  // Of the columns after the key.
   bool fresh = false;               // On either side.
   std::optional<DriftKind> difference;
+  PerSide<std::string_view> excerpts;  // Of the cells that hold digests.
+  PerSide<std::uint64_t>
+      earlier_rows{};  // The sum of the hashes, under kPrintSeed, of the rows that `cells` leaves out.
+};
+
+inline constexpr std::uint64_t kPrintSeed = 1;
+
+// Without a key, the columns that stand in for it hold the values.
+[[nodiscard]] inline std::size_t first_value_column(const SidePlan& plan) { return plan.multiset ? 0 : plan.key_size; }
+
+// Reads the values of a side that has a row, as they are spelt.
+class ExcerptReader {
+ public:
+  ExcerptReader(const SidePlan& plan, const Pairing& pairing, std::size_t side);
+
+  // Nothing for NULL. Ask for each column at most once, in order.
+  [[nodiscard]] std::optional<Excerpt> at(std::size_t column);
+
+ private:
+  const SidePlan& plan_;
+  std::size_t next_;
+  std::string_view cells_;
+  std::string_view excerpts_;
 };
 
 // Pairs rows by key and compares their values, in bounded memory and linear time.
@@ -38,8 +62,8 @@ class RowJoin {
  public:
   using Visit = std::function<void(const Pairing&)>;
 
-  // Equal rows have equal `Sighting::content` under one `salt`.
-  RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt);
+  // Equal rows have equal `Sighting::content` under one `salt`. Of a long value it keeps `excerpt_bytes`.
+  RowJoin(const Plan& plan, std::uint64_t expected_rows, std::uint64_t salt, std::size_t excerpt_bytes = kShortExcerpt);
 
   // Reads rows of one side. Safe to call from several threads.
   void add(std::size_t side, TableReader& reader, const Read& read, const std::optional<TimeRange>& fresh);
@@ -51,6 +75,7 @@ class RowJoin {
  private:
   const Plan& plan_;
   std::uint64_t salt_;
+  std::size_t excerpt_bytes_;
   std::size_t partitions_;
   PerSide<Spill> spills_;
 };

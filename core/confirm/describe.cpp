@@ -1,0 +1,151 @@
+// What a ledger says in a result.
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <tuple>
+
+#include "core/confirm/ledger.h"
+#include "core/values/number.h"
+
+namespace driftd {
+namespace {
+
+bool fits_64_bits(std::string_view digits) {
+  std::uint64_t positive = 0;
+  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), positive);
+  return (failure == std::errc{} && end == digits.end()) || parse_integer(digits);
+}
+
+// ISO 8601, with the fraction in groups of six digits.
+std::string iso_timestamp(std::string text, bool zoned) {
+  const auto space = text.find(' ');
+  if (space == std::string::npos || text.ends_with("BC")) return text;
+  text[space] = 'T';
+  if (const auto point = text.find('.'); point != std::string::npos) text.resize(std::max(text.size(), point + 7), '0');
+  return zoned ? text + "+00:00" : text;
+}
+
+KeyPart shown(Cell cell, KeyStyle style) {
+  if (!cell) return {};
+  if (cell->starts_with(kUnparsed)) return {KeyPart::Type::text, std::string(cell->substr(1))};
+  std::string text(*cell);
+  if (style == KeyStyle::number && fits_64_bits(text)) return {KeyPart::Type::integer, text};
+  if (style == KeyStyle::timestamp || style == KeyStyle::zoned_timestamp) {
+    text = iso_timestamp(text, style == KeyStyle::zoned_timestamp);
+  }
+  return {KeyPart::Type::text, text};
+}
+
+bool part_before(const KeyPart& a, const KeyPart& b) {
+  if (a.type != b.type || a.type != KeyPart::Type::integer) return std::tie(a.type, a.text) < std::tie(b.type, b.text);
+  const bool negative = a.text.starts_with('-');
+  if (negative != b.text.starts_with('-')) return negative;
+  const auto magnitude = [](const KeyPart& part) { return std::pair(part.text.size(), std::string_view(part.text)); };
+  return negative ? magnitude(b) < magnitude(a) : magnitude(a) < magnitude(b);
+}
+
+struct Confirmed {
+  std::vector<KeyPart> key;
+  const Suspect* suspect = nullptr;
+};
+
+std::vector<Confirmed> confirmed_in_order(const Ledger& ledger, bool with_keys) {
+  const auto as_key = [](std::string digest) { return std::vector<KeyPart>{{KeyPart::Type::text, std::move(digest)}}; };
+  std::vector<Confirmed> confirmed;
+  for (const auto& [key, suspect] : ledger.suspects) {
+    if (suspect.confirmed)
+      confirmed.push_back({with_keys ? ledger.shown_key(key) : as_key(ledger.digest_of(key)), &suspect});
+  }
+  for (const auto& [digest, suspect] : ledger.sealed) {
+    if (suspect.confirmed) confirmed.push_back({as_key(digest), &suspect});
+  }
+  if (!std::ranges::is_sorted(confirmed, KeyOrder(), &Confirmed::key))
+    std::ranges::sort(confirmed, KeyOrder(), &Confirmed::key);
+  return confirmed;
+}
+
+// The overflow's missing rows were tallied before the gaps were known.
+DriftTally overflow_with_gaps(const Ledger& ledger) {
+  DriftTally tally = ledger.overflow.tally;
+  const auto scattered = tally.groups.find({.match = {Pattern::missing}});
+  for (std::size_t index = 0; index < ledger.gaps.size() && scattered != tally.groups.end(); ++index) {
+    const std::uint64_t rows = std::min(scattered->second.rows, ledger.gaps[index].untracked);
+    if (rows == 0) continue;
+    tally.groups[{.match = {Pattern::missing, static_cast<std::int32_t>(index + 1)}}].rows = rows;
+    scattered->second = {scattered->second.rows - rows};
+  }
+  return tally;
+}
+
+Explanation explanation_of(const Ledger& ledger, const ComparisonSpec& spec, const DriftTally& tally,
+                           const DriftCounts& drift) {
+  const RowLayout& layout = ledger.layout;
+  std::vector<Gap> gaps = ledger.gaps;
+  for (Gap& gap : gaps) {
+    if (!spec.show_keys) gap.keys.clear();
+    if (!spec.show_values) gap.times.clear();
+  }
+  Explanation explanation{.causes = causes_of(tally, layout, gaps)};
+  if (drift.total() > tally.rows.total()) {
+    explanation.causes.push_back(
+        {.rows = drift.total() - tally.rows.total(), .detail = "not examined until the next sweep"});
+    std::ranges::stable_sort(explanation.causes, std::greater(), &Cause::rows);
+  }
+  if (layout.columns.empty()) return explanation;
+  for (const auto& [trait, group] : tally.groups) {
+    if (trait.column != kWholeRow) explanation.drift_by_column[layout.columns.at(trait.column)] += group.rows;
+  }
+  const auto key_size = layout.keyless ? 0 : std::min(ledger.key_styles.size(), layout.columns.size());
+  const auto values = layout.columns.begin() + static_cast<std::ptrdiff_t>(key_size);
+  explanation.key_columns.assign(layout.columns.begin(), values);
+  if (spec.show_values) explanation.columns.assign(values, layout.columns.end());
+  explanation.key_map = tally.spread.map_over(ledger.key_span);
+  if (!explanation.key_map.stretches.empty()) explanation.key_map.column = layout.columns.front();
+  return explanation;
+}
+
+}  // namespace
+
+bool KeyOrder::operator()(const std::vector<KeyPart>& a, const std::vector<KeyPart>& b) const {
+  return std::ranges::lexicographical_compare(a, b, part_before);
+}
+
+std::vector<KeyPart> Ledger::shown_key(std::string_view key) const {
+  if (!show_keys) return {{KeyPart::Type::text, digest_of(Key(key))}};
+  std::vector<KeyPart> parts;
+  parts.reserve(key_styles.size());
+  for (const KeyStyle style : key_styles) parts.push_back(shown(unpack_cell(key), style));
+  return parts;
+}
+
+void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
+  // A check that fails early has not brought the ledger into line with the specification.
+  const bool hides_known_keys = show_keys && !spec.show_keys;
+  DriftTally tally;
+  if (overflow.vouched) result.drift = overflow.confirmed;
+  for (auto& [key, suspect] : confirmed_in_order(*this, spec.show_keys)) {
+    const std::uint64_t rows = rows_affected(suspect->kind, suspect->sides);
+    result.drift[suspect->kind] += rows;
+    if (suspect->explained()) tally.add({key, suspect->kind, rows, suspect->findings, suspect->gap});
+    if (result.drift_keys.size() == spec.max_drift_keys) continue;
+    DriftKey& listed = result.drift_keys.emplace_back(DriftKey{std::move(key), suspect->kind, suspect->first_seen});
+    for (const ColumnFinding& finding : suspect->findings.changes)
+      listed.columns.push_back(layout.columns.at(finding.column));
+    listed.print = suspect->print_text();
+  }
+  if (overflow.vouched) {
+    DriftTally untracked = overflow_with_gaps(*this);
+    if (hides_known_keys) untracked.forget_keys();
+    tally.merge(untracked);
+  }
+  result.explanation = explanation_of(*this, spec, tally, result.drift);
+  for (const auto& [key, kept] : row_diffs) {
+    if (spec.show_values && !hides_known_keys) result.explanation.rows.emplace_back(kept.second).key = key;
+  }
+  inspection.describe(spec, result);
+  if (!columns_lost_since) result.lost_columns = lost_columns;
+  result.rows_pending = pending_rows();
+  result.verified_through = verified_through;
+}
+
+}  // namespace driftd
