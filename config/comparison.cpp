@@ -8,6 +8,8 @@
 #include <map>
 #include <string>
 
+#include "config/checks.h"
+#include "config/gates.h"
 #include "config/section.h"
 #include "config/shaping.h"
 #include "config/text.h"
@@ -148,6 +150,8 @@ ComparisonConfig read_settings(Section& section, Names connections) {
   read_shaping(section, comparison.spec);
   read_lag(section, comparison.spec);
   read_tuning(section, comparison.spec);
+  read_gates(section, comparison.spec);
+  read_checks(section, comparison.spec);
   comparison.schedule = read_schedule(section);
   if (const auto v = section.find("full_sweep")) comparison.spec.full_sweep = v->positive_duration();
   if (const auto v = section.find("timeout")) comparison.timeout = v->positive_duration();

@@ -16,11 +16,22 @@ namespace driftd {
 // Unset: five minutes when the watermark has an index, else `full_sweep`.
 using Schedule = std::variant<std::monostate, Duration, Cron>;
 
+// Names in which * and ? are wildcards.
+struct TablePatterns {
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+
+  bool operator==(const TablePatterns&) const = default;
+};
+
 struct ComparisonConfig {
   ComparisonSpec spec;
   Schedule schedule;
   std::optional<Duration> timeout;  // For one whole check.
   int retries = 3;                  // After a transient error, under `serve`.
+  // Set until it is expanded to one comparison for each table. `spec.target_table` is then a template, or empty.
+  std::optional<TablePatterns> tables;
+  std::vector<ComparisonConfig> overrides;  // Each is for the tables that its `spec.source_table` matches.
 
   bool operator==(const ComparisonConfig&) const = default;
 };

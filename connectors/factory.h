@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "connectors/sql/catalogue.h"
+#include "connectors/sql/key_search.h"
 #include "core/check.h"
 #include "core/clock.h"
 #include "core/error.h"
@@ -27,7 +29,12 @@ struct EndpointEvents {
 [[nodiscard]] std::shared_ptr<Endpoint> make_endpoint(const ConnectionSpec& spec, const Clock& clock,
                                                       EndpointEvents events = {});
 
-[[nodiscard]] Opener make_opener(std::shared_ptr<Endpoint> source, std::shared_ptr<Endpoint> target);
+// With `on_key`, a comparison without a `primary_key` looks for one, in the rows if need be, and tells what it found.
+[[nodiscard]] Opener make_opener(std::shared_ptr<Endpoint> source, std::shared_ptr<Endpoint> target,
+                                 std::function<void(const FoundKey&)> on_key = {});
+
+// Tables and views, in the order of their paths. Throws Error.
+[[nodiscard]] Catalogue list_tables(Endpoint& endpoint, const TableScope& scope, const std::stop_token& stop);
 
 // Runs statements that write to a DuckDB or SQLite file, creating it if need be. For the demo and the tests:
 // no check ever calls it. Throws Error.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/clock.h"
+#include "core/error.h"
 #include "core/gates.h"
 #include "core/inspect/inspection.h"
 #include "core/values/tolerance.h"
@@ -101,6 +102,7 @@ struct ComparisonSpec {
   bool from_pattern = false;         // The target may lack the table, which is drift, and any declared key will do.
   bool guessed_watermark = false;    // The plan guesses one. It only makes runs incremental: no row is fresh.
   std::string unlisted;              // Why the pattern's tables could not be listed. Every check fails with this.
+  ErrorKind unlisted_kind = ErrorKind::schema;
   std::size_t siblings = 1;          // Comparisons of this source table under one `target` list, this one included.
 
   bool operator==(const ComparisonSpec&) const = default;

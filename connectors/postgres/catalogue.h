@@ -1,0 +1,9 @@
+#pragma once
+
+#include "connectors/sql/catalogue.h"
+
+namespace driftd::postgres {
+
+[[nodiscard]] Catalogue list_tables(Endpoint& endpoint, const TableScope& scope, const std::stop_token& stop);
+
+}  // namespace driftd::postgres
