@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "daemon/demo/demo.h"
+#include "daemon/demo/other_tables.h"
 #include "daemon/demo/shop.h"
 #include "daemon/service/log.h"
 #include "daemon/service/serve.h"
@@ -96,6 +97,7 @@ void serve_demo(int port) {
   ComparisonConfig& orders = config.comparisons.front();
   orders.schedule = Duration(3s);
   orders.spec.full_sweep = 6s;
+  for (const ComparisonConfig& other : add_other_tables(shop)) config.comparisons.push_back(other);
 
   const std::jthread pipeline([&shop](const std::stop_token& stop) { Pipeline(shop).run(stop); });
   serve([&config] { return config; });

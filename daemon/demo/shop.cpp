@@ -64,14 +64,18 @@ Config Shop::config(Duration grace) const {
                               .target_table = "orders",
                               .watermark_column = "updated_at",
                               .grace = grace,
-                              .recheck = RecheckSpec{.delay = Duration::zero()}};
+                              .recheck = RecheckSpec{.delay = Duration::zero()},
+                              .show_values = true};
   return {.connections = {source_, copy_},
           .comparisons = {{.spec = orders}},
           .history = HistoryConfig{.connection = file("history", Driver::sqlite)}};
 }
 
 ConnectionSpec Shop::file(const std::string& name, Driver driver) const {
-  return {.name = name, .driver = driver, .settings = {{"path", (folder_.path / (name + ".db")).string()}}};
+  return {.name = name,
+          .driver = driver,
+          .settings = {{"path", (folder_.path / (name + ".db")).string()}},
+          .max_duty = 1};  // Nobody else uses these files, and the demo's schedules are tight.
 }
 
 std::string insert_order(int id, Instant at) {

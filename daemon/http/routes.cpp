@@ -85,6 +85,7 @@ std::string status_json(const ComparisonStatus& status, Instant now, bool with_k
   fields.emplace_back("stale", json_bool(status.is_stale(now)));
   fields.emplace_back("next_run", json_time(status.next_run));
   fields.emplace_back("paused_until", json_time(status.is_paused(now) ? status.paused_until : std::nullopt));
+  fields.emplace_back("checked_by", status.checked_by.empty() ? "null" : json_string(status.checked_by));
   return json_object(fields);
 }
 
@@ -150,7 +151,8 @@ Response Routes::answer_public(const std::string& route) const {
 
 Response Routes::answer_private(const Request& request, const std::stop_token& stop) const {
   const auto& path = request.path;
-  if (path.empty() || path[0] == "comparisons") return request.is_read() ? answer_page(path, stop) : wrong_method("GET");
+  if (path.empty() || path[0] == "comparisons")
+    return request.is_read() ? answer_page(path, stop) : wrong_method("GET");
   if (std::ranges::mismatch(kComparisonsPath, path).in1 != kComparisonsPath.end()) return no_route();
   if (path.size() == kComparisonsPath.size()) return request.is_read() ? comparisons(request) : wrong_method("GET");
 

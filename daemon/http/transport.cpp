@@ -105,11 +105,10 @@ class Listener::Engine final : public httplib::Server {
     set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
     set_tcp_nodelay(true);
     set_payload_max_length(kMaxBodyBytes);
-    set_default_headers(
-        {{"Cache-Control", "no-store"},
-         {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
-         {"Cross-Origin-Resource-Policy", "same-origin"},
-         {"X-Content-Type-Options", "nosniff"}});
+    set_default_headers({{"Cache-Control", "no-store"},
+                         {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
+                         {"Cross-Origin-Resource-Policy", "same-origin"},
+                         {"X-Content-Type-Options", "nosniff"}});
   }
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;

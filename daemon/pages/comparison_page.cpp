@@ -21,7 +21,8 @@ constexpr std::array<std::string_view, kFormatNames.size()> kFormatLabels{"Text"
 std::string actions(const std::string& api, bool paused) {
   std::string links;
   for (std::size_t format = 0; format < kFormatNames.size(); ++format) {
-    links += fmt::format(R"(<a href="{}/report?format={}">{}</a>)", api, kFormatNames.at(format), kFormatLabels.at(format));
+    links +=
+        fmt::format(R"(<a href="{}/report?format={}">{}</a>)", api, kFormatNames.at(format), kFormatLabels.at(format));
   }
   return fmt::format(R"(<div class="actions"><nav class="export" aria-label="Export"><span class="note">Export</span>)"
                      R"({}</nav><button id="check" data-url="{}/run"{}>Check now</button></div>)",
@@ -29,7 +30,8 @@ std::string actions(const std::string& api, bool paused) {
 }
 
 std::string schedule(const ComparisonStatus& status, Instant now) {
-  return fmt::format("Last run: {} &middot; Next run: {}", last_run(status), next_run(status, now));
+  return fmt::format("Last run: {} &middot; Next run: {}{}", last_run(status), next_run(status, now),
+                     status.checked_by.empty() ? "" : " &middot; Checked by " + html_text(status.checked_by));
 }
 
 }  // namespace
@@ -49,7 +51,8 @@ std::string comparison_page(const ComparisonStatus& status, Instant now) {
       fmt::arg("actions", actions("../api/v1/comparisons/" + name, status.is_paused(now))),
       fmt::arg("schedule", schedule(status, now)), fmt::arg("history", history),
       fmt::arg("run", iso_time(result.started_at)), fmt::arg("summary", html::summary(result)),
-      fmt::arg("placeholder", html::card("History", fmt::format(R"(<p class="note"><a href="{}">Past runs</a></p>)", history))),
+      fmt::arg("placeholder",
+               html::card("History", fmt::format(R"(<p class="note"><a href="{}">Past runs</a></p>)", history))),
       fmt::arg("findings", html::findings(result)));
   return frame("../", result.comparison + ": " + (status.is_stale(now) ? "STALE" : verdict_of(result)), markup, now);
 }

@@ -22,26 +22,27 @@ std::string_view group_of(const ComparisonStatus& status, Instant now) {
   return state > State::lagging && status.is_stale(now) ? "stale" : name_of(state);
 }
 
-constexpr std::array<std::string_view, 7> kGroups{"error", "drift", "lagging", "stale", "pending", "unknown", "in_sync"};
+constexpr std::array<std::string_view, 7> kGroups{"error",   "drift",   "lagging", "stale",
+                                                  "pending", "unknown", "in_sync"};
 
 std::string filter_buttons(const Snapshots& comparisons, Instant now) {
   std::string markup;
   for (const std::string_view group : kGroups) {
     const auto count = std::ranges::count(comparisons, group, [now](const auto& each) { return group_of(*each, now); });
-    markup += fmt::format(R"(<button class="{0}{1}" data-state="{0}" aria-pressed="false"><b>{2}</b> {3}</button>)", group,
-                          count == 0 ? " zero" : "", fmt::group_digits(count), spaced(group));
+    markup += fmt::format(R"(<button class="{0}{1}" data-state="{0}" aria-pressed="false"><b>{2}</b> {3}</button>)",
+                          group, count == 0 ? " zero" : "", fmt::group_digits(count), spaced(group));
   }
   return markup;
 }
 
 std::string row(const ComparisonStatus& status, Instant now) {
   const CheckResult& result = *status.result;
-  return fmt::format(
-      R"(<tr data-group="{}"><th scope="row"><a href="comparisons/{}">{}</a><td>{}<td class="gist">{})"
-      R"(<td data-label="Verified">{}<td data-label="Last run">{}<td data-label="Next run">{})"
-      "\n",
-      group_of(status, now), http::url_encoded(result.comparison), html_text(result.comparison), badges(status, now),
-      html_text(gist_of(result)), html::moment(result.verified_through), last_run(status), next_run(status, now));
+  return fmt::format(R"(<tr data-group="{}"><th scope="row"><a href="comparisons/{}">{}</a><td>{}<td class="gist">{})"
+                     R"(<td data-label="Verified">{}<td data-label="Last run">{}<td data-label="Next run">{})"
+                     "\n",
+                     group_of(status, now), http::url_encoded(result.comparison), html_text(result.comparison),
+                     badges(status, now), html_text(gist_of(result)), html::moment(result.verified_through),
+                     last_run(status), next_run(status, now));
 }
 
 }  // namespace
@@ -53,14 +54,15 @@ std::string fleet_page(Snapshots comparisons, Instant now) {
   std::string rows;
   for (const auto& status : comparisons) rows += row(*status, now);
   const std::string title = counted(comparisons.size(), "comparison");
-  return frame("./", title, fmt::format(R"page(
+  return frame("./", title,
+               fmt::format(R"page(
 <header><h1 id="title" data-live>{}</h1><span id="matches" class="note" role="status"></span>
 <input id="search" type="search" placeholder="Search names and findings ( / )" aria-label="Search"></header>
 <div id="states" class="states" role="group" aria-label="Show only one state" data-live>{}</div>
 <div id="fleet" class="card" data-live><table class="fleet">
 <thead><tr><th>Comparison<th>State<th>Findings<th>Verified through<th>Last run<th>Next run<tbody>
 {}</table></div>)page",
-                                        title, filter_buttons(comparisons, now), rows),
+                           title, filter_buttons(comparisons, now), rows),
                now);
 }
 

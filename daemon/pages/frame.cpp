@@ -8,10 +8,10 @@
 namespace driftd::pages {
 
 std::string frame(std::string_view root, std::string_view title, std::string_view markup, Instant now) {
-  const std::string bar = fmt::format(
-      R"(<a class="brand" href="{0}" data-now="{1}">driftd</a><a href="{0}">Comparisons</a>)"
-      R"(<a href="{0}health">Health</a><a href="{0}metrics">Metrics</a>)",
-      root, iso_time(now));
+  const std::string bar =
+      fmt::format(R"(<a class="brand" href="{0}" data-now="{1}">driftd</a><a href="{0}">Comparisons</a>)"
+                  R"(<a href="{0}health">Health</a><a href="{0}metrics">Metrics</a>)",
+                  root, iso_time(now));
   return html::document(html::Kind::live, title, bar,
                         fmt::format(R"(<p id="offline" class="card alarming" role="alert" hidden></p>{})", markup));
 }
@@ -26,7 +26,8 @@ std::string badges(const ComparisonStatus& status, Instant now) {
 }
 
 std::string last_run(const ComparisonStatus& status) {
-  return html::moment(status.result->state == State::unknown ? std::nullopt : std::optional(finished_at(*status.result)));
+  return html::moment(status.result->state == State::unknown ? std::nullopt
+                                                             : std::optional(finished_at(*status.result)));
 }
 
 std::string next_run(const ComparisonStatus& status, Instant now) {

@@ -20,7 +20,9 @@ using Runs = std::vector<CheckResult>;
 constexpr std::size_t kFewestSlots = 30;
 constexpr std::size_t kListedChanges = 5;
 
-std::string label_of(const CheckResult& run) { return fmt::format("{}, {}", time_text(run.started_at), verdict_of(run)); }
+std::string label_of(const CheckResult& run) {
+  return fmt::format("{}, {}", time_text(run.started_at), verdict_of(run));
+}
 
 // A mark for each run, and none for the time between two: a daemon that was down proved nothing.
 std::string timeline(const Runs& runs, std::size_t slots) {
@@ -32,12 +34,14 @@ std::string timeline(const Runs& runs, std::size_t slots) {
   std::string marks;
   for (std::size_t age = 0; age < slots; ++age) {
     const bool ran = age < runs.size();
-    marks += fmt::format(R"(<rect class="{}" x="{}" width="8" height="10"><title>{}</title></rect>)",
-                         ran ? name_of(runs[age].state) : "slot", 10 * (slots - age) - 9, ran ? label_of(runs[age]) : "");
+    marks +=
+        fmt::format(R"(<rect class="{}" x="{}" width="8" height="10"><title>{}</title></rect>)",
+                    ran ? name_of(runs[age].state) : "slot", 10 * (slots - age) - 9, ran ? label_of(runs[age]) : "");
   }
-  return fmt::format(R"(<p class="legend"><span>State of each run</span>{}</p><svg class="timeline" viewBox="0 0 {} 10" )"
-                     R"(preserveAspectRatio="none" role="img" aria-label="The state of each run">{}</svg>)",
-                     legend, 10 * slots, marks);
+  return fmt::format(
+      R"(<p class="legend"><span>State of each run</span>{}</p><svg class="timeline" viewBox="0 0 {} 10" )"
+      R"(preserveAspectRatio="none" role="img" aria-label="The state of each run">{}</svg>)",
+      legend, 10 * slots, marks);
 }
 
 std::string trend(const Runs& runs, std::size_t slots) {
@@ -76,7 +80,8 @@ std::string history_page(const std::string& name, const Runs& runs, Instant now)
 }
 
 std::string no_history_page(const std::string& name, std::string_view cause, Instant now) {
-  return page(name, fmt::format(R"(<p class="note unavailable">The history is unavailable: {}</p>)", html_text(cause)), now);
+  return page(name, fmt::format(R"(<p class="note unavailable">The history is unavailable: {}</p>)", html_text(cause)),
+              now);
 }
 
 }  // namespace driftd::pages

@@ -86,9 +86,11 @@ class Records {
 
   void add_explanation() {
     for (const Cause& cause : result_.explanation.causes) {
-      add("cause", {.kind = name_of(cause.kind), .column = cause.column, .rows = cause.rows, .detail = cause.full_detail()});
+      add("cause",
+          {.kind = name_of(cause.kind), .column = cause.column, .rows = cause.rows, .detail = cause.full_detail()});
     }
-    for (const auto& [column, rows] : result_.explanation.drift_by_column) add("column", {.column = column, .rows = rows});
+    for (const auto& [column, rows] : result_.explanation.drift_by_column)
+      add("column", {.column = column, .rows = rows});
     for (const SchemaChange& change : result_.schema_changes) {
       add("schema", {.kind = name_of(change.kind),
                      .column = change.column,

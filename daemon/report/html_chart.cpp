@@ -22,7 +22,8 @@ std::string stack(const Bar& bar, std::size_t index, std::uint64_t peak) {
   double top = 100;
   for (const DriftKind kind : kDriftKinds) {
     if (bar.drift[kind] == 0) continue;
-    const double height = std::max(kShortest, kTallest * static_cast<double>(bar.drift[kind]) / static_cast<double>(peak));
+    const double height =
+        std::max(kShortest, kTallest * static_cast<double>(bar.drift[kind]) / static_cast<double>(peak));
     top -= height;
     markup += fmt::format(R"(<rect class="{}" x="{}" y="{:.1f}" width="8" height="{:.1f}"/>)", name_of(kind),
                           10 * index + 1, top, height);

@@ -83,14 +83,15 @@ std::string marked(std::string_view text, std::string_view other) {
   };
   auto begin = static_cast<std::size_t>(std::ranges::mismatch(text, other).in1 - text.begin());
   std::size_t end = text.size();
-  for (std::size_t other_end = other.size(); end > begin && other_end > begin && text[end - 1] == other[other_end - 1];) {
+  for (std::size_t other_end = other.size();
+       end > begin && other_end > begin && text[end - 1] == other[other_end - 1];) {
     --end;
     --other_end;
   }
   while (begin > 0 && continues(begin)) --begin;
   while (continues(end)) ++end;
-  return fmt::format("{}<mark>{}</mark>{}", html_text(text.substr(0, begin)), html_text(text.substr(begin, end - begin)),
-                     html_text(text.substr(end)));
+  return fmt::format("{}<mark>{}</mark>{}", html_text(text.substr(0, begin)),
+                     html_text(text.substr(begin, end - begin)), html_text(text.substr(end)));
 }
 
 std::string value_cell(std::string_view side, const std::optional<std::string>& value,
@@ -108,8 +109,9 @@ std::string rows_card(const CheckResult& result) {
     std::string start = fmt::format(R"(<td rowspan="{0}">{1}<td rowspan="{0}" class="code">{2})", pairs.size(),
                                     badge(name_of(row.kind), name_of(row.kind)), html_text(key_text(row.key)));
     for (const ValuePair& pair : pairs) {
-      body += fmt::format("\n<tr>{}<td class=\"code\">{}{}{}", std::exchange(start, ""), html_text(pair.column),
-                          value_cell("source", pair.source, pair.target), value_cell("target", pair.target, pair.source));
+      body +=
+          fmt::format("\n<tr>{}<td class=\"code\">{}{}{}", std::exchange(start, ""), html_text(pair.column),
+                      value_cell("source", pair.source, pair.target), value_cell("target", pair.target, pair.source));
     }
   }
   return card("Rows side by side",

@@ -82,8 +82,8 @@ std::string result_markdown(const CheckResult& result) {
 std::string overview_markdown(const std::vector<const CheckResult*>& results) {
   Table table{{{"comparison"}, {"state", kPhrase}, {"rows checked", TableColumn::Type::number}, {"findings"}}};
   for (const CheckResult* result : results | std::views::take(kTableRows)) {
-    table.rows.push_back(
-        {result->comparison, verdict_of(*result), result->error ? "" : count_text(result->rows_checked), gist_of(*result)});
+    table.rows.push_back({result->comparison, verdict_of(*result),
+                          result->error ? "" : count_text(result->rows_checked), gist_of(*result)});
   }
   return '\n' + table_markdown(table, results.size());
 }

@@ -1,11 +1,9 @@
 #include "daemon/report/report.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <utility>
 
 #include "core/result_json.h"
+#include "daemon/report/colour.h"
 #include "daemon/report/csv.h"
 #include "daemon/report/html.h"
 #include "daemon/report/markdown.h"
@@ -16,15 +14,6 @@ namespace driftd {
 namespace {
 
 bool streams(Format format) { return format != Format::markdown && format != Format::html; }
-
-std::string_view environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool wants_colour() {
-  return isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-}
 
 std::string part_of(Format format, const CheckResult& result, bool first, bool coloured) {
   if (format == Format::json) return to_json(result) + '\n';

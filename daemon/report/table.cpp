@@ -34,8 +34,8 @@ std::string text_cell(const Cell& cell) {
 
 std::string json_cell(const Cell& cell, Type type) {
   if (!cell) return "null";
-  const bool bare = type == Type::number ? is_json_number(*cell)
-                                         : type == Type::boolean && (*cell == "true" || *cell == "false");
+  const bool bare =
+      type == Type::number ? is_json_number(*cell) : type == Type::boolean && (*cell == "true" || *cell == "false");
   return bare ? *cell : json_string(*cell);
 }
 

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <vector>
 
+#include "daemon/report/colour.h"
 #include "daemon/report/sections.h"
 #include "daemon/report/wording.h"
 
@@ -13,11 +14,6 @@ namespace driftd {
 namespace {
 
 constexpr std::size_t kListedKeys = 20;
-// A terminal's styles.
-constexpr std::string_view kBold = "1";
-constexpr std::string_view kRed = "31";
-constexpr std::string_view kGreen = "32";
-constexpr std::string_view kYellow = "33";
 
 std::string field(std::string_view label, std::string_view value) {
   return fmt::format("  {:<14}{}\n", label, printable(value));
@@ -57,18 +53,15 @@ class ResultText {
   }
 
  private:
-  [[nodiscard]] std::string painted(std::string_view style, std::string_view text) const {
-    return coloured_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
-  }
-
   [[nodiscard]] std::string headline() const {
     const bool bad = result_.state == State::error || result_.state == State::drift;
-    const std::string_view style = result_.state == State::in_sync ? kGreen : (bad ? kRed : kYellow);
-    return fmt::format("{}: {}\n", painted(kBold, printable(result_.comparison)), painted(style, verdict_of(result_)));
+    const Style style = result_.state == State::in_sync ? Style::green : (bad ? Style::red : Style::yellow);
+    return fmt::format("{}: {}\n", painted(coloured_, Style::bold, printable(result_.comparison)),
+                       painted(coloured_, style, verdict_of(result_)));
   }
 
   [[nodiscard]] std::string heading(std::string_view title) const {
-    return fmt::format("\n  {}\n", painted(kBold, title));
+    return fmt::format("\n  {}\n", painted(coloured_, Style::bold, title));
   }
 
   [[nodiscard]] std::string keys_text() const {
@@ -86,17 +79,18 @@ class ResultText {
     for (const RowDiff& row : result_.explanation.rows) {
       text += fmt::format("    {:<12}{}\n", name_of(row.kind), key_text(row.key));
       for (const ValuePair& pair : pairs_of(row, result_.explanation.columns)) {
-        text += side_text(kRed, '-', pair.column, pair.source) + side_text(kGreen, '+', pair.column, pair.target);
+        text += side_text(Style::red, '-', pair.column, pair.source) +
+                side_text(Style::green, '+', pair.column, pair.target);
       }
     }
     return text;
   }
 
-  [[nodiscard]] std::string side_text(std::string_view style, char sign, const std::string& column,
+  [[nodiscard]] std::string side_text(Style style, char sign, const std::string& column,
                                       const std::optional<std::string>& value) const {
     if (!value || value->empty()) return {};
     const std::string line = fmt::format("{} {}{}{}", sign, column, column.empty() ? "" : ": ", *value);
-    return fmt::format("      {}\n", painted(style, printable(line)));
+    return fmt::format("      {}\n", painted(coloured_, style, printable(line)));
   }
 
   const CheckResult& result_;

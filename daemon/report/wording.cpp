@@ -98,7 +98,9 @@ std::string value_text(const std::optional<std::string>& value) {
   return is_json_number(*value) ? *value : fmt::format("{:?}", *value);
 }
 
-std::string time_text(Instant time) { return fmt::format("{:%F %T} UTC", std::chrono::floor<std::chrono::seconds>(time)); }
+std::string time_text(Instant time) {
+  return fmt::format("{:%F %T} UTC", std::chrono::floor<std::chrono::seconds>(time));
+}
 
 std::string percent_text(double share) {
   const double percent = 100 * share;

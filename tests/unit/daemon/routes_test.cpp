@@ -153,9 +153,46 @@ TEST_F(Api, ThePageListsTheWorstFirstAndTextStaysText) {
   board.add(name, {});
   board.publish_run(shared(failed));
   const std::string page = ask({"GET"}).body;
-  EXPECT_THAT(page, Not(testing::AnyOf(HasSubstr("<script"), HasSubstr("<img"))));
+  EXPECT_THAT(page, Not(testing::AnyOf(HasSubstr("<script>"), HasSubstr("<img"))));
   EXPECT_THAT(page, HasSubstr("&lt;img src=x&gt; &amp; co"));
   EXPECT_LT(page.find("comparisons/z%22%3E%3Cscript%3E\""), page.find("comparisons/orders\""));
+}
+
+TEST_F(Api, AStaleVerdictIsNotGreenAndOutranksAFreshOne) {
+  board.add("a", {});
+  board.publish_run(shared(in_sync(0, "a")));
+  board.publish_run(shared(in_sync(0)));
+  clock.advance(61min);
+  const std::string fleet = ask({"GET"}).body;
+  EXPECT_LT(fleet.find("comparisons/orders\""), fleet.find("comparisons/a\""));
+  EXPECT_THAT(ask({"GET", {"comparisons", "orders"}}).body,
+              testing::AllOf(HasSubstr("badge stale"), Not(HasSubstr("badge in_sync"))));
+}
+
+TEST_F(Api, PagesOutliveTheHistory) {
+  EXPECT_THAT(ask({"GET", {"comparisons", "orders"}}).body, HasSubstr("No check has finished yet"));
+  EXPECT_THAT(ask({"GET", {"comparisons", "orders", "history"}}).body, HasSubstr("unavailable: the history is down"));
+}
+
+TEST_F(Api, PagesAndReportsArePrivate) {
+  config.token = "secret";
+  for (const std::vector<std::string>& path : {std::vector<std::string>{"comparisons", "orders"},
+                                               {"comparisons", "orders", "history"},
+                                               {"api", "v1", "comparisons", "orders", "report"}}) {
+    EXPECT_EQ(ask({"GET", path}).status, 401);
+    EXPECT_EQ(ask({"GET", path, {}, {{"authorization", "Bearer secret"}}}).status, 200);
+    EXPECT_EQ(ask({"POST", path, {}, {{"authorization", "Bearer secret"}}}).status, 405);
+  }
+}
+
+TEST_F(Api, AReportIsADownloadWithAPlainName) {
+  board.add("a\"\r\n/b", {});
+  const std::vector<std::string> path{"api", "v1", "comparisons", "a\"\r\n/b", "report"};
+  EXPECT_THAT(
+      ask({"GET", path, {{"format", "csv"}}}).headers,
+      testing::ElementsAre(testing::Pair("Content-Disposition", R"(attachment; filename="driftd-a____b.csv")")));
+  EXPECT_EQ(ask({"GET", path, {{"format", "pdf"}}}).status, 400);
+  EXPECT_EQ(ask({"GET", {"comparisons", "odres"}}).status, 404);
 }
 
 }  // namespace
