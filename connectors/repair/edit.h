@@ -17,7 +17,7 @@ struct Job {
   const Context& context;
   const Target& target;
   Lexis source_lexis;
-  std::vector<Mark> marks;
+  std::vector<Mark> marks;  // Left empty when no edit needs them.
   Texts texts;
 
   [[nodiscard]] const SidePlan& plan() const { return context.plan.sides[kTarget]; }
@@ -46,9 +46,9 @@ struct Edit {
 
   Action action = Action::update;
   Key key;
-  Values source;                                // Empty for a removal.
-  Stored old;                                   // Empty for an insert.
-  std::optional<Stored> survivor;               // A duplicate is removed only while this row is there.
+  Values source;                                 // Empty for a removal.
+  Stored old;                                    // Empty for an insert.
+  std::optional<Stored> survivor;                // A duplicate is removed only while this row is there.
   std::map<std::size_t, std::string> constants;  // What is written, by the column's position in the plan.
 
   [[nodiscard]] bool removes() const { return action == Action::remove || action == Action::thin; }

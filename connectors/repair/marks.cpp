@@ -19,7 +19,8 @@ class Marker {
   Marker(const Context& context, const Target& target) : context_(context), target_(target) {}
 
   [[nodiscard]] Mark mark(const Column& column, When when) const {
-    if (when != When::not_null) return with(column, flag(column, when == When::is_true), flag(column, when != When::is_true));
+    if (when != When::not_null)
+      return with(column, flag(column, when == When::is_true), flag(column, when != When::is_true));
     constexpr std::array kTimes{Kind::timestamp, Kind::date, Kind::text, Kind::untyped};
     if (std::ranges::count(kTimes, column.kind) == 0)
       refuse(fmt::format("the delete mark '{}' has the type {}, which holds no time", column.name, column.type));
@@ -44,7 +45,8 @@ class Marker {
       }
       if (mark) return *mark;
     }
-    refuse("soft_delete does not tell what to write: it must be COLUMN, NOT COLUMN, COLUMN = VALUE or COLUMN IS NOT NULL");
+    refuse(
+        "soft_delete does not tell what to write: it must be COLUMN, NOT COLUMN, COLUMN = VALUE or COLUMN IS NOT NULL");
   }
 
  private:
@@ -91,18 +93,21 @@ class Marker {
 
 }  // namespace
 
-std::vector<Mark> marks_of(const Context& context, const Target& target) {
-  const SidePlan& plan = context.plan.sides[kTarget];
-  const Marker marker(context, target);
+void require_no_versions(const SidePlan& plan) {
   const auto refuse_versions = [](const Column& column) {
     refuse(fmt::format("the target keeps versions of its rows by '{}', which only its loader can add", column.name));
   };
   if (plan.newest_by) refuse_versions(*plan.newest_by);
-  std::vector<Mark> marks;
   for (const DeleteMark& mark : plan.delete_marks) {
     if (mark.when == When::is_false) refuse_versions(mark.column);
-    marks.push_back(marker.mark(mark.column, mark.when));
   }
+}
+
+std::vector<Mark> marks_of(const Context& context, const Target& target) {
+  const Marker marker(context, target);
+  std::vector<Mark> marks;
+  for (const DeleteMark& mark : context.plan.sides[kTarget].delete_marks)
+    marks.push_back(marker.mark(mark.column, mark.when));
   if (context.spec.soft_delete.empty()) return marks;
   Mark own = marker.soft_delete();
   std::erase_if(marks, [&](const Mark& mark) { return mark.column.name == own.column.name; });

@@ -16,8 +16,10 @@ struct Mark {
   std::optional<std::string> live;  // Nothing where the column is compared, so that the source's value serves.
 };
 
-// The loaders' marks and that of `soft_delete`. Refuses a table that keeps versions of its rows, and a condition that
-// does not tell what to write.
+// Refuses a table in which a change is a new row.
+void require_no_versions(const SidePlan& plan);
+
+// The loaders' marks and that of `soft_delete`. Refuses a condition that does not tell what to write.
 [[nodiscard]] std::vector<Mark> marks_of(const Context& context, const Target& target);
 
 }  // namespace driftd::repair

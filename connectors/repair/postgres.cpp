@@ -36,17 +36,17 @@ class PostgresSpelling final : public Spelling {
             "UNION ALL SELECT 'has tables that inherit from it' FROM pg_inherits JOIN pg_class c ON c.oid = inhparent "
             "WHERE c.oid = {0} AND relkind = 'r'",
             oid),
-        .columns = fmt::format(
-            "SELECT attname, (NOT attnotnull AND NOT typnotnull)::int, "
-            "(atthasdef OR attidentity <> '' OR typdefault IS NOT NULL)::int, (attgenerated <> '')::int, "
-            "(attidentity = 'a')::int, 0, '' FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
-            "WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped",
-            oid),
-        .unique = fmt::format(
-            "SELECT indexrelid, attname FROM pg_index CROSS JOIN unnest(indkey[0:indnkeyatts - 1]) AS k "
-            "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = k "
-            "WHERE indrelid = {} AND indisunique AND indimmediate AND indpred IS NULL",
-            oid),
+        .columns =
+            fmt::format("SELECT attname, (NOT attnotnull AND NOT typnotnull)::int, "
+                        "(atthasdef OR attidentity <> '' OR typdefault IS NOT NULL)::int, (attgenerated <> '')::int, "
+                        "(attidentity = 'a')::int, 0, '' FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
+                        "WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped",
+                        oid),
+        .unique =
+            fmt::format("SELECT indexrelid, attname FROM pg_index CROSS JOIN unnest(indkey[0:indnkeyatts - 1]) AS k "
+                        "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = k "
+                        "WHERE indrelid = {} AND indisunique AND indimmediate AND indpred IS NULL",
+                        oid),
         .cascades = fmt::format("SELECT conrelid::regclass FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') AND "
                                 "(confrelid = {0} OR confrelid IN (SELECT relid FROM pg_partition_tree({0})))",
                                 oid)};

@@ -70,9 +70,10 @@ class Trial {
 [[noreturn]] void refuse_value(const Job& job, const Edit& edit, std::size_t position) {
   const Column& column = job.column(position);
   const bool null = is_null(edit.source[position]);
-  refuse(fmt::format("the target's column '{}' ({}) cannot hold the source's {} for the key {}; change the column, or "
-                     "exclude it",
-                     column.name, column.type, null ? "NULL" : "value", key_text(edit.key)));
+  refuse(
+      fmt::format("the target's column '{}' ({}) cannot hold the source's {} for the key {}; change the column, or "
+                  "exclude it",
+                  column.name, column.type, null ? "NULL" : "value", key_text(edit.key)));
 }
 
 std::string constant_for(Job& job, const Edit& edit, std::size_t position) {

@@ -21,6 +21,7 @@ void require_verdict(const CheckResult& result) {
   if (result.error) throw Error(result.error->kind, "the check failed: " + result.error->message);
   if (result.lagging || (result.state != State::drift && result.state != State::in_sync))
     refuse("the copy is lagging, so its differences may be changes that are still on their way");
+  if (result.lost_table) refuse("the target lacks the table");
   if (!result.lost_columns.empty()) {
     refuse(fmt::format("the target lacks the columns {}; add them, or name them in exclude_columns",
                        fmt::join(result.lost_columns, ", ")));
@@ -40,7 +41,7 @@ void require_same_tables(const Context& context, const Ledger& ledger) {
     refuse("a table was altered during the check; run it again");
   }
   if (context.plan.sides[kSource].multiset)
-    refuse("the source has no primary key; name the columns that identify a row in primary_key");
+    refuse("the source has no primary key, so a row that changes could not be recognised; set primary_key");
 }
 
 // Returns the target's columns that a new row gets from their defaults.
@@ -64,9 +65,10 @@ std::vector<std::string> require_insertable(const Job& job) {
     if (facts.generated || std::ranges::any_of(job.plan().columns, is_it) || std::ranges::any_of(job.marks, is_it))
       continue;
     if (spec.compare_columns && find_name(available, column.name)) {
-      refuse(fmt::format("missing rows would be inserted without the source's '{}'; add it to compare_columns, or to "
-                         "exclude_columns if its default will do",
-                         column.name));
+      refuse(
+          fmt::format("missing rows would be inserted without the source's '{}'; add it to compare_columns, or to "
+                      "exclude_columns if its default will do",
+                      column.name));
     }
     if (!facts.nullable && !facts.has_default)
       refuse(fmt::format("missing rows need a value for '{}', which is not compared and has no default", column.name));
@@ -75,10 +77,30 @@ std::vector<std::string> require_insertable(const Job& job) {
   return unfilled;
 }
 
+struct Tally {
+  std::size_t inserted = 0;
+  std::size_t updated = 0;
+  std::size_t removed = 0;
+};
+
+Tally tally_of(const std::vector<Edit>& edits) {
+  Tally tally;
+  for (const Edit& edit : edits) {
+    if (edit.removes()) {
+      tally.removed += edit.old.copies - (edit.action == Action::thin ? 1 : 0);
+    } else {
+      ++(edit.action == Action::insert ? tally.inserted : tally.updated);
+    }
+  }
+  return tally;
+}
+
 class Writer {
  public:
   Writer(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger)
-      : ledger_(ledger), repair_{.comparison = spec.name, .connection = spec.target} {
+      : ledger_(ledger),
+        source_is_empty_(result.rows_checked + result.rows_in_flight == 0),
+        repair_{.comparison = spec.name, .connection = spec.target} {
     std::uint64_t covered = 0;
     std::size_t acknowledged = 0;
     for (const auto& [key, suspect] : ledger.suspects) {
@@ -91,8 +113,9 @@ class Writer {
       }
     }
     note(acknowledged, "acknowledged, and left alone");
-    fall_short(result.drift.total() - std::min(covered, result.drift.total()),
-               fmt::format("beyond max_drift_keys ({}); repair again after applying this, or raise it", spec.max_drift_keys));
+    fall_short(
+        result.drift.total() - std::min(covered, result.drift.total()),
+        fmt::format("beyond max_drift_keys ({}); repair again after applying this, or raise it", spec.max_drift_keys));
     fall_short(result.rows_pending, "not yet confirmed; repair again later");
   }
 
@@ -104,17 +127,11 @@ class Writer {
     note(found.settled, "equal by now");
     note(found.expected, "different only in expected_changes, and left alone");
     fall_short(found.moved, "written since the check, and left alone; repair again later");
-    const auto count = [&](std::initializer_list<Action> actions) {
-      std::size_t rows = 0;
-      for (const Edit& edit : found.edits) {
-        if (std::ranges::count(actions, edit.action) == 0) continue;
-        rows += edit.removes() ? edit.old.copies - (edit.action == Action::thin ? 1 : 0) : 1;
-      }
-      return rows;
-    };
     if (found.edits.empty()) return;
-    const std::size_t removed = count({Action::remove, Action::thin});
-    const std::size_t inserted = count({Action::insert});
+    if (std::ranges::any_of(found.edits, [](const Edit& edit) { return edit.action != Action::update; }))
+      job.marks = marks_of(job.context, job.target);
+    const auto [inserted, updated, removed] = tally_of(found.edits);
+    if (removed > 0 && source_is_empty_) repair_.notes.emplace_back("CAUTION: the source is empty");
     if (removed > 0 && job.marks.empty() && job.target.cascades_to) {
       refuse(fmt::format("deleting extra rows would cascade to {}, whose rows were not checked for it",
                          *job.target.cascades_to));
@@ -128,14 +145,14 @@ class Writer {
     repair_.opening = phrases.opening;
     repair_.closing = phrases.closing;
     repair_.notes.insert(repair_.notes.begin(),
-                         fmt::format("{} to insert, {} to update, {} to {} in {:?}", inserted,
-                                     count({Action::update, Action::reveal, Action::expel}), removed,
+                         fmt::format("{} to insert, {} to update, {} to {} in {:?}", inserted, updated, removed,
                                      job.marks.empty() ? "delete" : "mark as deleted", job.target.table->info.name));
   }
 
  private:
   void note(std::uint64_t rows, std::string_view state, std::string_view lead = "") {
-    if (rows > 0) repair_.notes.push_back(fmt::format("{}{} {} {}", lead, rows, rows == 1 ? "row is" : "rows are", state));
+    if (rows > 0)
+      repair_.notes.push_back(fmt::format("{}{} {} {}", lead, rows, rows == 1 ? "row is" : "rows are", state));
   }
 
   void fall_short(std::uint64_t rows, std::string_view state) {
@@ -144,6 +161,7 @@ class Writer {
   }
 
   const Ledger& ledger_;
+  bool source_is_empty_;
   std::vector<Key> keys_;
   Repair repair_;
 };
@@ -162,7 +180,8 @@ Repair write_repair(const ComparisonSpec& spec, const CheckResult& result, const
     Context context{spec, target->clock(), {}, stop};
     open_and_plan(spec, make_opener(source, target), stop, context.tables, context.plan);
     repair::require_same_tables(context, ledger);
-    repair::Job job{context, table, source->engine().lexis(), repair::marks_of(context, table)};
+    repair::require_no_versions(context.plan.sides[kTarget]);
+    repair::Job job{context, table, source->engine().lexis()};
     writer.write(job);
   }
   return std::move(writer).finish();

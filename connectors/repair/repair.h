@@ -26,8 +26,8 @@ struct Repair {
   [[nodiscard]] bool empty() const { return removals.empty() && writes.empty(); }
 };
 
-// For the drift that a finished sweep has confirmed, from new reads of both sides. Throws Error, naming the cause, where
-// a script could be wrong.
+// For the drift that a finished sweep has confirmed, from new reads of both sides. Throws Error, naming the cause,
+// where a script could be wrong.
 [[nodiscard]] Repair write_repair(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger,
                                   const std::shared_ptr<Endpoint>& source, const std::shared_ptr<Endpoint>& target,
                                   const std::stop_token& stop);

@@ -30,13 +30,14 @@ RowsByKey read_by_key(const Context& context, std::size_t side, const SidePlan& 
     RowsByKey found;
     for (const Key& wanted : batch) found.try_emplace(wanted);
     const Scope scope{.keys = std::vector(batch.begin(), batch.end())};
-    context.reader(side).rows({plan, unused, scope, std::nullopt, context.stop}, Projection::values, [&](const Row& row) {
-      pack_key(plan, normalise(row, plan.key_size), key);
-      const auto entry = found.find(key);
-      if (entry == found.end()) return;
-      Values& values = entry->second.emplace_back();
-      for (const Value& value : row.values) values.push_back(texts.copy_of(value));
-    });
+    context.reader(side).rows({plan, unused, scope, std::nullopt, context.stop}, Projection::values,
+                              [&](const Row& row) {
+                                pack_key(plan, normalise(row, plan.key_size), key);
+                                const auto entry = found.find(key);
+                                if (entry == found.end()) return;
+                                Values& values = entry->second.emplace_back();
+                                for (const Value& value : row.values) values.push_back(texts.copy_of(value));
+                              });
     rows.merge(found);
   }
   return rows;

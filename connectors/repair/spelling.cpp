@@ -53,8 +53,8 @@ bool is_utf8(std::string_view text) {
 bool is_printable(std::string_view text) { return is_plain_text(text) && std::ranges::none_of(text, is_control); }
 
 std::string with_offset(const Column& column, std::string_view text) {
-  const bool bare = !text.empty() && is_digit(text.back()) &&
-                    text.find_first_of("+-", text.find(':')) == std::string_view::npos;
+  const bool bare =
+      !text.empty() && is_digit(text.back()) && text.find_first_of("+-", text.find(':')) == std::string_view::npos;
   return fmt::format("{}{}", text, column.zoned && !column.array && bare ? "+00" : "");
 }
 

@@ -27,7 +27,8 @@ class Statement {
     if (edit_.survivor) condition += fmt::format(" AND {} > 0", count_of(match(*edit_.survivor)));
     if (edit_.action == Edit::Action::thin) {
       const auto surplus = target_.spelling->some_of(condition, edit_.old.copies - 1);
-      if (!surplus) refuse(fmt::format("a column hides the row numbers that tell the rows of {} apart", key_text(edit_.key)));
+      if (!surplus)
+        refuse(fmt::format("a column hides the row numbers that tell the rows of {} apart", key_text(edit_.key)));
       condition = fmt::format("{} = {} AND {}", count_of(condition), edit_.old.copies, *surplus);
     }
     if (job_.marks.empty()) return fmt::format("DELETE FROM {} WHERE {}", relation_, condition);
@@ -105,7 +106,8 @@ class Statement {
     Constants constants;
     for (std::size_t position = 0; position < job_.plan().key_size; ++position) {
       const Column& column = job_.column(position);
-      const auto constant = has_equality(column) ? target_.spelling->constant(column, row.values[position]) : std::nullopt;
+      const auto constant =
+          has_equality(column) ? target_.spelling->constant(column, row.values[position]) : std::nullopt;
       if (constant) constants[position] = *constant;
     }
     return constants;

@@ -89,7 +89,8 @@ std::size_t count_of(const std::vector<Stored>& rows) {
 // Decides on one key.
 class Decision {
  public:
-  Decision(const Job& job, const Key& key, const std::vector<Values>& source, std::vector<Stored> target, Survey& survey)
+  Decision(const Job& job, const Key& key, const std::vector<Values>& source, std::vector<Stored> target,
+           Survey& survey)
       : job_(job), key_(key), source_(source), survey_(survey) {
     for (Stored& row : target) (row.visible ? visible_ : hidden_).push_back(std::move(row));
   }

@@ -46,10 +46,10 @@ std::map<std::string, Checked> sweep(Config& config) {
 void require_one_target(const std::vector<Repair>& repairs) {
   for (const Repair& repair : repairs) {
     if (repair.connection == repairs.front().connection) continue;
-    throw Error(ErrorKind::schema,
-                fmt::format("a script is for one target, but {} is on '{}' and {} on '{}'; choose with --only",
-                            repairs.front().comparison, repairs.front().connection, repair.comparison,
-                            repair.connection));
+    throw Error(
+        ErrorKind::schema,
+        fmt::format("a script is for one target, but {} is on '{}' and {} on '{}'; choose with --only",
+                    repairs.front().comparison, repairs.front().connection, repair.comparison, repair.connection));
   }
 }
 
@@ -68,7 +68,8 @@ ExitCode print_repair(Config config, const RepairArguments& arguments) {
     try {
       if (!spec.show_keys && !arguments.show_keys && !result.drift_keys.empty())
         throw Error(ErrorKind::schema, "show_keys is false, and a script holds keys; --show-keys allows that");
-      repairs.push_back(write_repair(spec, result, *ledger, connections.endpoint(spec.source), connections.endpoint(spec.target), {}));
+      repairs.push_back(write_repair(spec, result, *ledger, connections.endpoint(spec.source),
+                                     connections.endpoint(spec.target), {}));
       if (!repairs.back().complete) code = std::max(code, ExitCode::drift);
     } catch (const Error& error) {
       complain(fmt::format("{}: cannot repair: {}", spec.name, error.what()));

@@ -51,6 +51,33 @@ def test_a_refusal_names_its_cause(small, target, keys, cause):
     assert cause in small.refusal(**keys)
 
 
+def test_a_lagging_copy_is_refused(small):
+    small.source.sql("CREATE TABLE beat (n int); INSERT INTO beat VALUES (2)")
+    small.target.sql(TABLE + "CREATE TABLE beat (n int); INSERT INTO beat VALUES (1)")
+    assert "lagging" in small.refusal(fence={"kind": "heartbeat", "table": "beat", "column": "n"}, max_lag="200ms")
+
+
+def test_acknowledged_keys_stay_and_tolerated_ones_are_mended(small, tmp_path):
+    small.target.sql(TABLE + "INSERT INTO t VALUES (1, 'mine'), (2, 'old'), (3, 'c')")
+    path = write_config(tmp_path, {**small.config({}), "history": {"driver": "sqlite", "path": str(tmp_path / "h.db")}})
+    assert driftd("run", "-c", path).returncode == 1
+    assert driftd("ack", "-c", path, "t", "--key", 1, "--reason", "mine", "--for", "1h").returncode == 0
+    done = driftd("repair", "-c", path)
+    assert done.returncode == 0
+    assert "1 row is acknowledged" in done.stderr
+    small.target.apply(done.stdout)
+    assert small.target.rows("SELECT v FROM t ORDER BY id") == [("mine",), ("b",), ("c",)]
+    small.target.apply(small.script(thresholds=5))
+    assert small.drift() == []
+
+
+def test_a_file_can_be_the_source(pair, tmp_path):
+    (tmp_path / "t.csv").write_text("id,v,paid,amount,day\n1,,yes,1.50,2024/1/2\n2,007,no,1e2,\n")
+    pair.source.connection = {"driver": "files", "path": str(tmp_path)}
+    pair.target.sql("CREATE TABLE t (id int, v text NOT NULL, paid boolean, amount decimal(9,2), day date);")
+    pair.mend(source_table="t.csv")
+
+
 def test_files_are_refused(small, tmp_path):
     (tmp_path / "t.csv").write_text("id,v\n1,a\n")
     small.target.connection = {"driver": "files", "path": str(tmp_path)}

@@ -4,6 +4,8 @@ import sqlite3
 
 import pytest
 
+from tests.support.daemon import driftd, write_config
+
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, v varchar(20))"
 
 
@@ -97,6 +99,27 @@ def test_a_row_on_the_wrong_side_of_a_filter_is_updated(pair):
     fill(pair.target, "(1, 'shut'), (2, 'open'), (5, 'open'), (6, 'shut')")
     pair.mend(where="v = 'open'")
     assert content(pair.target) == [(1, "open"), (2, "shut"), (3, "open"), (6, "shut")]
+
+
+def test_parents_and_children_are_written_in_order(pair_of, tmp_path):
+    pair = pair_of("sqlite", "postgres")
+    tables = "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, t int REFERENCES t);"
+    pair.source.sql(tables + "INSERT INTO t VALUES (1); INSERT INTO c VALUES (1, 1)")
+    pair.target.sql(tables + "INSERT INTO t VALUES (2); INSERT INTO c VALUES (2, 2)")
+    config = pair.config({})
+    config["comparisons"].append({"name": "c", "source_table": "c", "target_table": "c"})
+    pair.target.apply(driftd("repair", "-c", write_config(tmp_path, config)).stdout)
+    assert pair.target.rows("SELECT * FROM t FULL JOIN c ON c.t = t.id") == [(1, 1, 1)]
+
+
+def test_a_duplicate_across_partitions_costs_no_other_row(pair_of):
+    pair = pair_of("sqlite", "postgres")
+    fill(pair.source, "(1, 'a'), (2, 'b'), (3, 'b')")
+    pair.target.sql("""
+        CREATE TABLE t (id int, v text) PARTITION BY LIST (v);
+        CREATE TABLE a PARTITION OF t FOR VALUES IN ('a'); CREATE TABLE b PARTITION OF t DEFAULT;
+        INSERT INTO t VALUES (1, 'a'), (1, 'a'), (1, 'x'), (2, 'b'), (3, 'a')""")
+    pair.mend()
 
 
 def test_generated_columns_are_not_written(pair):

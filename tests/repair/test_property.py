@@ -24,10 +24,39 @@ TYPES = {
     "document": ["jsonb", "json", "json", "json"],
     "uuid": ["uuid", "char(36)", "uuid", "uuid"],
 }
-NAMES = ["select", "a b", 'q"uote', "it's", "back`tick", "sl\\ash", "semi;--", "ünï", "new\nline", ":v", "%s{}", "/*", "$$"]
+NAMES = [
+    "select",
+    "a b",
+    'q"uote',
+    "it's",
+    "back`tick",
+    "sl\\ash",
+    "semi;--",
+    "ünï",
+    "new\nline",
+    ":v",
+    "%s{}",
+    "/*",
+    "$$",
+]
 TEXTS = [
     *["", " ", "a", "A", "a ", "á", "NULL", "007", "1e3", "'", "''", "\\", "\\'", "'); DROP TABLE t; --", "/*", "$$"],
-    *["\n\\q\n", "\n.quit\n", "\r\n", "\ngo\n", "\t", "\x1a", "\x7f", ":v", ":'v'", "\\g", "%_", "😀", "\u2028", "\\x41"],
+    *[
+        "\n\\q\n",
+        "\n.quit\n",
+        "\r\n",
+        "\ngo\n",
+        "\t",
+        "\x1a",
+        "\x7f",
+        ":v",
+        ":'v'",
+        "\\g",
+        "%_",
+        "😀",
+        "\u2028",
+        "\\x41",
+    ],
 ]
 FLOATS = [0.0, 0.1, 0.1 + 0.2, 5e-324, 1.7976931348623157e308, -2.5e-300, 1e15, 1e22, 123456.789, -3.0]
 

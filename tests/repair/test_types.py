@@ -56,7 +56,12 @@ def mend_inserts_and_updates(pair):
 
 @pytest.mark.parametrize(
     ("target", "types"),
-    [("postgres", POSTGRES), ("duckdb", DUCKDB), ("sqlite", ["text"] * len(POSTGRES)), ("sqlite", [""] * len(POSTGRES))],
+    [
+        ("postgres", POSTGRES),
+        ("duckdb", DUCKDB),
+        ("sqlite", ["text"] * len(POSTGRES)),
+        ("sqlite", [""] * len(POSTGRES)),
+    ],
 )
 def test_types_of_postgresql(pair_of, target, types):
     pair = pair_of("postgres", target)

@@ -126,7 +126,8 @@ class Pair:
         }
 
     def repair(self, *arguments: str, **keys: object) -> subprocess.CompletedProcess[str]:
-        return driftd("repair", "-c", write_config(self.folder, self.config(keys)), *arguments)
+        path = write_config(self.folder, self.config(keys))
+        return driftd("repair", "-c", path, *arguments, env={"STATE_DIRECTORY": str(self.folder)})
 
     def script(self, **keys: object) -> str:
         done = self.repair(**keys)
