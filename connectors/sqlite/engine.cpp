@@ -30,6 +30,10 @@ class SqliteDialect final : public Dialect {
     return literal;
   }
   [[nodiscard]] std::string binary_collated(const std::string& text) const override { return text + " COLLATE BINARY"; }
+  // A blob is not the text that it spells.
+  [[nodiscard]] std::string as_text(const std::string& value) const override {
+    return fmt::format("iif(typeof({0}) = 'blob', {0}, CAST({0} AS text))", value);
+  }
   [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
     return fmt::format("_rowid_ BETWEEN {} AND {}",
                        slice.from > 0 ? slice.from : std::numeric_limits<std::int64_t>::min(),
@@ -123,8 +127,11 @@ class SqliteEngine final : public Engine {
                      .location = path_,
                      .parallelism = spec_.max_connections};
       add_columns(endpoint, stop, table->info);
-      // A compound view declares the types of its first part only.
-      for (Column& column : table->info.columns) column.unconverted = found[0][2] != "table";
+      for (Column& column : table->info.columns) {
+        // A compound view declares the types of its first part only.
+        column.unconverted = found[0][2] != "table";
+        if (column.unconverted) column.nullable.reset();
+      }
       const auto hides_rowid = [](const Column& column) { return same_ignoring_case(column.name, "_rowid_"); };
       if (found[0][1] == "1" && std::ranges::none_of(table->info.columns, hides_rowid))
         add_extent(endpoint, stop, *table);
@@ -155,7 +162,7 @@ class SqliteEngine final : public Engine {
     for (const auto& row : endpoint.fetch(
              fmt::format("SELECT name, type, \"notnull\", pk FROM pragma_table_xinfo({}) WHERE hidden <> 1", name),
              stop)) {
-      info.columns.push_back(column_of(row[0], row[1]));
+      info.columns.emplace_back(column_of(row[0], row[1])).nullable = row[2] != "1";
       not_null[row[0]] = row[2] == "1";
       if (row[3] != "0") primary_key[std::stoi(row[3])] = row[0];
     }
@@ -183,6 +190,7 @@ class SqliteEngine final : public Engine {
       if (!same_ignoring_case(rowid.type, "integer")) return;
       rowid.indexed = true;
       rowid.loose = false;
+      rowid.nullable = false;
       info.unique_keys.push_back(info.primary_key);
     }
   }

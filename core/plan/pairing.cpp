@@ -87,6 +87,8 @@ Rule rule_for(const Column& source, const Column& target, int float_precision, b
                             !only_integers(target),
             .stray_numbers = rule.form == Form::text && !rule.array &&
                              (source.kind == Kind::untyped || target.kind == Kind::untyped),
+            .stray_bytes = (source.loose || target.loose) &&
+                           (rule.form != Form::bytes || (!is_spelt(source.kind) && !is_spelt(target.kind))),
             .key = key};
   if (!key && (rule.form == Form::float32 || rule.form == Form::float64 || rule.stray_floats)) {
     rule.float_digits = float_precision;

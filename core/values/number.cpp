@@ -16,10 +16,10 @@ namespace {
 constexpr std::int64_t kMaxExponent = 1'000'000;
 constexpr int kMaxZerosSpelt = 400;  // Enough for any double.
 
-template <typename Number, typename... Base>
-std::optional<Number> parse_whole(std::string_view text, Base... base) {
+template <typename Number>
+std::optional<Number> parse_whole(std::string_view text) {
   Number number{};
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number, base...);
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
   if (failure != std::errc{} || end != text.end()) return std::nullopt;
   return number;
 }
@@ -61,13 +61,21 @@ std::string scientific(double number, bool single) {
 
 }  // namespace
 
-std::optional<std::int64_t> parse_bits(std::string_view text) { return parse_whole<std::int64_t>(text, 2); }
+std::optional<Int128> parse_bits(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  Int128 number = 0;
+  for (const char digit : text) {
+    if ((digit != '0' && digit != '1') || (number >> 126U) != 0) return std::nullopt;
+    number = (number * 2) + (digit - '0');
+  }
+  return number;
+}
 
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_whole<std::int64_t>(text); }
 
 std::optional<Decimal> parse_decimal(std::string_view text) {
   text = trimmed(text);
-  Decimal number{.negative = consume_minus(text)};
+  Decimal number{.negative = consume(text, "\u2212") || consume_minus(text)};
   if (same_ignoring_case(text, "nan")) return Decimal{.kind = Decimal::Class::nan};
   if (same_ignoring_case(text, "inf") || same_ignoring_case(text, "infinity")) {
     number.kind = Decimal::Class::infinite;

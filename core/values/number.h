@@ -26,7 +26,8 @@ void append_decimal(const Decimal& number, std::string& out);
 
 // The whole of `text` as a plain integer.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
-[[nodiscard]] std::optional<std::int64_t> parse_bits(std::string_view text);
+// The number that up to 127 binary digits spell, after any zeros.
+[[nodiscard]] std::optional<Int128> parse_bits(std::string_view text);
 
 // The nearest double, or the nearest 32-bit float when `single`. Nothing when that would overflow, or
 // would change an integer.

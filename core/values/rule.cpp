@@ -18,6 +18,7 @@ namespace {
 // These end a canonical text.
 constexpr char kStrayFloat = '~';
 constexpr char kStrayNumber = '\xfd';  // No UTF-8 text has this byte.
+constexpr char kStrayBytes = '\xfc';   // Nor this one.
 constexpr std::size_t kUuidLength = 36;
 constexpr std::array<std::size_t, 4> kUuidHyphens{8, 13, 18, 23};
 
@@ -62,9 +63,18 @@ class Writer {
   }
 
  private:
-  static void append_unparsed(const Value& value, std::string& out) {
+  [[nodiscard]] bool is_stray_blob(const Value& value) const {
+    return rule_.stray_bytes && std::holds_alternative<Bytes>(value);
+  }
+
+  void append_unparsed(const Value& value, std::string& out) const {
     out += kUnparsed;
-    append_plain(value, out);
+    if (!is_stray_blob(value)) {
+      append_plain(value, out);
+      return;
+    }
+    append_hex(std::get<Bytes>(value).data, out);
+    if (rule_.form != Form::text || rule_.array) out += kStrayBytes;  // A text that did not parse may look like hex.
   }
 
   bool append_exact(const Value& value, std::string& out) const {
@@ -89,16 +99,18 @@ class Writer {
   }
 
   bool append_number(Value value, std::string& out) const {
+    std::optional<Int128> bits;
     if (const auto* text = std::get_if<Text>(&value); text != nullptr && rule_.origin.bits) {
-      const auto integer = parse_bits(text->data);
-      if (!integer) return false;
-      value = *integer;
+      bits = parse_bits(text->data);
+      if (!bits) return false;
+      value = Scaled{*bits, 0};
     }
     if (rule_.form == Form::integer || rule_.form == Form::decimal) return append_exact(value, out);
     const bool single = rule_.form == Form::float32;
     const auto number = to_float(value, single);
-    if (number) (like_numeric_ ? append_plain_float : append_float)(*number, single, out);
-    return number.has_value();
+    if (!number || (bits && (*number >= 0x1p127 || static_cast<Int128>(*number) != *bits))) return false;
+    (like_numeric_ ? append_plain_float : append_float)(*number, single, out);
+    return true;
   }
 
   bool append_moment(const Value& value, std::string& out) const {
@@ -127,6 +139,7 @@ class Writer {
       case Form::float64:
         return append_number(value, out);
       case Form::text:
+        if (is_stray_blob(value)) return false;
         if (!rule_.stray_numbers || std::holds_alternative<Text>(value) || !append_exact(value, out)) {
           out += rule_.padded ? without_padding(spelt()) : spelt();
         } else if (!final_) {
@@ -134,6 +147,7 @@ class Writer {
         }
         return true;
       case Form::bytes:
+        if (rule_.stray_bytes && !is_stray_blob(value) && !std::holds_alternative<Text>(value)) return false;
         append_hex(spelt(), out);
         return true;
       case Form::uuid:
@@ -143,7 +157,7 @@ class Writer {
       case Form::time:
         return append_moment(value, out);
       case Form::interval:
-        return append_interval(spelt(), out);
+        return !is_stray_blob(value) && append_interval(spelt(), out);
       case Form::json:
         return append_json(spelt(), like_numeric_, out);
     }

@@ -42,6 +42,8 @@ struct Origin {
   Cut cut = Cut::truncated;
   const ZoneShift* shift = nullptr;         // Brings a timestamp to the zone in which the pair is compared.
   const ZoneShift* offset_shift = nullptr;  // The same for a text that states its offset.
+
+  bool operator==(const Origin&) const = default;
 };
 
 // How the values of a pair of columns are compared and hashed.
@@ -52,6 +54,7 @@ struct Rule {
   bool booleans = false;                     // Words such as "true" are numbers.
   bool stray_floats = false;                 // A float in a column of decimals is compared as a float.
   bool stray_numbers = false;                // A number in a column of text is compared as a number.
+  bool stray_bytes = false;                  // A blob among other values is not the text or number that it spells.
   bool key = false;                          // Equal values share one canonical text.
   int fraction_digits = kMaxFractionDigits;  // The coarser precision of two times or timestamps.
   int float_digits = 17;
@@ -64,6 +67,8 @@ struct Rule {
   Tolerance tolerance;
   bool hashed_tidied = false;        // The tolerance's rules for texts apply to checksums too.
   const ZoneShift* shift = nullptr;  // The Origin::shift of the one column that has it.
+
+  bool operator==(const Rule&) const = default;
 };
 
 // Starts the canonical text of a value that is not of the rule's form. No UTF-8 text has this byte.

@@ -96,7 +96,37 @@ class Fields {
   bool valid_ = true;
 };
 
-std::optional<Moment> parse_moment(std::string_view text, bool& zoned) {
+// Zero, having read nothing, when no month's name is next.
+int month_by_name(Fields& fields) {
+  constexpr std::array<std::string_view, 12> kNames{"january",   "february", "march",    "april",
+                                                    "may",       "june",     "july",     "august",
+                                                    "september", "october",  "november", "december"};
+  for (int month = 1; const std::string_view name : kNames) {
+    if (fields.skip(name) || fields.skip(name.substr(0, 3))) return month;
+    ++month;
+  }
+  return 0;
+}
+
+// 31 Jan 2024, 31-Jan-2024 or January 31, 2024 as 2024-1-31, with all that follows it.
+std::optional<std::string> with_numbered_month(std::string_view text) {
+  Fields fields(text);
+  const auto separator = [&] { fields.require(fields.skip(", ") || fields.skip(" ") || fields.skip("-")); };
+  int month = month_by_name(fields);
+  if (month != 0) separator();
+  const auto day = fields.number(1, 2);
+  separator();
+  if (month == 0) {
+    month = month_by_name(fields);
+    separator();
+  }
+  const auto year = fields.number(4, 4);
+  if (month == 0 || fields.at_digit() || !(fields.more() || fields.done())) return std::nullopt;
+  text = trimmed(text);
+  return fmt::format("{:04}-{}-{:02}{}", year, month, day, text.substr(text.size() - fields.unread()));
+}
+
+std::optional<Moment> parse_numbered_moment(std::string_view text, bool& zoned) {
   Fields fields(text);
   if (!fields.at_digit()) {
     const auto direction = fields.sign();
@@ -124,6 +154,12 @@ std::optional<Moment> parse_moment(std::string_view text, bool& zoned) {
   if (!fields.done() || !date.ok()) return std::nullopt;
   moment.seconds += (std::chrono::sys_days(date).time_since_epoch().count() + (cycles * kCycleDays)) * kSecondsPerDay;
   return moment;
+}
+
+std::optional<Moment> parse_moment(std::string_view text, bool& zoned) {
+  if (const auto moment = parse_numbered_moment(text, zoned)) return moment;
+  const auto numbered = with_numbered_month(text);
+  return numbered ? parse_numbered_moment(*numbered, zoned) : std::nullopt;
 }
 
 struct Interval {

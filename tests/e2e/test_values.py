@@ -28,6 +28,11 @@ VALUES = [
     (EQUAL, "pg numeric(8,2) = 1.5", "lite blob = 1.5"),
     (EQUAL, "lite = 1.5", "pg text = '1.50'"),
     (EQUAL, "pg bit(8) = B'00000101'", "duck int = 5"),
+    (EQUAL, f"pg bit(64) = B'{'1' * 64}'", "duck ubigint = 18446744073709551615"),
+    (EQUAL, f"pg bit(64) = B'1{'0' * 63}'", "duck double = 9223372036854775808"),
+    (CHANGED, f"pg bit(64) = B'1{'0' * 62}1'", "duck double = 9223372036854775808"),
+    (CHANGED, f"pg bit(64) = B'{'1' * 64}'", "duck bigint = -1"),
+    (EQUAL, "pg numeric = -1.5", "lite text = '\N{MINUS SIGN}1.5'"),
     (CHANGED, "pg bit(3) = B'101'", "duck int = 101"),
     (CHANGED, "duck bit = '101'", "pg numeric = 101"),
     (CHANGED, "pg numeric = 1.005", "duck decimal(8,2) = 1.01"),
@@ -49,6 +54,15 @@ VALUES = [
     (CHANGED, f"pg uuid = '{UUID}'", f"lite text = '{UUID} '"),
     (CHANGED, "lite = '007'", "pg text = '7'"),
     (CHANGED, "pg text = NULL", "lite text = ''"),
+    (HASHED, "lite = x'31'", "lite text = x'31'"),
+    (HASHED, "pg bytea = '1'", "lite = x'31'"),
+    (CHANGED, "pg text = '1'", "lite text = x'31'"),
+    (CHANGED, "lite = 1", "lite = x'31'"),
+    (CHANGED, "lite blob = 1", "lite blob = x'31'"),
+    (CHANGED, "pg bytea = '1'", "lite = 1"),
+    (CHANGED, "lite int = 'ab'", "lite int = x'ab'"),
+    (CHANGED, "lite int = 'a'", "lite int = x'61'"),
+    (CHANGED, "pg interval = '1 day'", "lite = CAST('1 day' AS blob)"),
     # Dates, times and intervals
     (HASHED, INSTANT, "lite text = '20240102T030405Z'"),
     (HASHED, "pg date = '5874897-12-31'", "duck date = '5874897-12-31'"),
@@ -94,6 +108,7 @@ KEYS = [
     ("pg char(4) = 'ab'", "duck blob = 'ab'"),
     ("pg numeric = 1e23", "lite numeric = 1e23"),
     ("pg int = 7", "duck text = '007'"),
+    ("lite = x'00ff'", "lite text = x'00ff'"),
     ("pg bool = true", "duck int = 1"),
     ("pg text = NULL", "lite text = NULL"),
     ("pg date = '0044-03-15 BC'", "duck timestamp = '0044-03-15 (BC)'"),
@@ -116,6 +131,7 @@ MARKS = [
 
 ONE_ROW = "CREATE TABLE {t} (id int, v int); INSERT INTO {t} VALUES (1, 1)"
 PADDED_TWICE = "CREATE TABLE {t} (id char(5) NOT NULL PRIMARY KEY); INSERT INTO {t} VALUES ('a'), ('a ')"
+BLOB_TWICE = "CREATE TABLE {t} (id text); INSERT INTO {t} VALUES ('a'), (x'61'), (x'61')"
 FAR_WATERMARK = "CREATE TABLE {t} (id int, w date); INSERT INTO {t} VALUES (1, '2024-01-01'), (2, '400000-01-01')"
 MIXED_VIEW = (
     ONE_ROW.replace("{t}", "{t}_a") + "; CREATE TABLE {t}_b (id text, v int); INSERT INTO {t}_b VALUES ('007', 1); "
@@ -125,6 +141,7 @@ MIXED_VIEW = (
 # The kinds of drift, each side as an engine and its statements, and the comparison's settings.
 TABLES = {
     "padded-duplicate": (["duplicate"], ("lite", PADDED_TWICE), ("lite", PADDED_TWICE), {}),
+    "blob-duplicate": (["duplicate"], ("lite", BLOB_TWICE), ("lite", BLOB_TWICE), {}),
     "view-of-mixed-types": (["extra"], ("duck", ONE_ROW), ("lite", MIXED_VIEW), {}),
     "far-watermark": ([], ("pg", FAR_WATERMARK), ("duck", FAR_WATERMARK), {"watermark_column": "w", "grace": "10m"}),
 }
