@@ -4,13 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <string_view>
 #include <utility>
 
 #include "core/error.h"
+#include "core/plan/absent.h"
 #include "core/plan/empty_cells.h"
+#include "core/plan/guess.h"
 #include "core/plan/loaders.h"
 #include "core/plan/pairing.h"
 #include "core/plan/shaping.h"
@@ -63,6 +66,11 @@ class Planner {
  private:
   [[nodiscard]] const std::vector<std::string>& key_names() const {
     return spec_.primary_key.empty() ? tables_[kSource]->primary_key : spec_.primary_key;
+  }
+
+  // A pattern's settings serve many tables, which need not all have the column.
+  [[nodiscard]] bool is_for_other_tables(const std::string& name) const {
+    return spec_.from_pattern && source_.find(name) == nullptr;
   }
 
   void read_column_map() {
@@ -148,7 +156,7 @@ class Planner {
   void set_tolerances() {
     std::map<std::string, Tolerance> named;
     for (const auto& [name, tolerance] : spec_.tolerance) {
-      if (name != "*") named[source_.require(name, "tolerance").name] = tolerance;
+      if (name != "*" && !is_for_other_tables(name)) named[source_.require(name, "tolerance").name] = tolerance;
     }
     const auto general = spec_.tolerance.find("*");
     auto& [source, target] = plan_.sides;
@@ -168,7 +176,7 @@ class Planner {
     for (const std::string& name : spec_.exclude_columns) {
       if (const Column* column = source_.find(name)) {
         settled_.insert(column);
-      } else if (target_.find(name) == nullptr) {
+      } else if (target_.find(name) == nullptr && !is_for_other_tables(name)) {
         std::ignore = source_.require(name, "exclude_columns");
       }
     }
@@ -195,8 +203,9 @@ class Planner {
   }
 
   void find_watermark() {
-    if (spec_.watermark_column.empty()) return;
-    const Column& column = source_.require(spec_.watermark_column, "watermark_column");
+    const std::string name = spec_.guessed_watermark ? likely_watermark(*tables_[kSource]) : spec_.watermark_column;
+    if (name.empty() || is_for_other_tables(name)) return;
+    const Column& column = source_.require(name, "watermark_column");
     if (!can_hold_time(column)) {
       throw Error(ErrorKind::schema, fmt::format("watermark_column '{}' has the type {}; it must hold dates or "
                                                  "timestamps",
@@ -269,17 +278,19 @@ void negotiate_scheme(const ComparisonSpec& spec, const PerSide<const TableInfo*
     return tables[side]->is_server && suits_a_server(plan.sides[side]) &&
            std::ranges::equal(plan.sides[side].columns, plan.sides[kTarget - side].columns, spelt_alike);
   };
-  const auto servers = std::ranges::count_if(kSides, could_hash);
-  std::ptrdiff_t most = -1;
-  for (const HashScheme scheme : {HashScheme::native, HashScheme::md5, HashScheme::sha256}) {
-    if (most == servers || spec.hash.value_or(scheme) != scheme) continue;
-    PerSide<bool> hashes{};
-    for (const std::size_t side : kSides) hashes[side] = could_hash(side) && computes(side, scheme);
-    if (std::ranges::count(hashes, true) <= most) continue;
-    most = std::ranges::count(hashes, true);
-    plan.scheme = scheme;
-    for (const std::size_t side : kSides) plan.sides[side].hashes_itself = hashes[side];
-  }
+  std::vector<std::size_t> servers;
+  std::ranges::copy_if(kSides, std::back_inserter(servers), could_hash);
+  // A probe costs tens of kilobytes, so the side that is likelier to refuse goes first.
+  if (tables[kTarget]->lacks_native_hash) std::ranges::reverse(servers);
+  const auto schemes =
+      spec.hash ? std::vector{*spec.hash} : std::vector{HashScheme::native, HashScheme::md5, HashScheme::sha256};
+  const auto able = [&](HashScheme scheme) { return [&, scheme](std::size_t side) { return computes(side, scheme); }; };
+  const auto suits_all = [&](HashScheme scheme) { return std::ranges::all_of(servers, able(scheme)); };
+  const auto suits_one = [&](HashScheme scheme) { return std::ranges::any_of(servers, able(scheme)); };
+  auto chosen = std::ranges::find_if(schemes, suits_all);
+  if (chosen == schemes.end()) chosen = std::ranges::find_if(schemes, suits_one);
+  plan.scheme = chosen != schemes.end() ? *chosen : schemes.front();
+  for (const std::size_t side : servers) plan.sides[side].hashes_itself = computes(side, plan.scheme);
 }
 
 }  // namespace
@@ -292,6 +303,7 @@ bool Plan::has_key_ranges() const {
 }
 
 Plan make_plan(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tables, const SchemeProbe& computes) {
+  if (tables[kTarget]->absent) return plan_without_target(*tables[kSource]);
   const TableInfo completed = with_absent_columns(spec, *tables[kSource], *tables[kTarget]);
   Plan plan = Planner(spec, {tables[kSource], &completed}).pair_columns();
   if (compares_with_itself(tables, plan)) {

@@ -25,6 +25,8 @@ using PerSide = std::array<T, kSides.size()>;
 struct PlannedColumn {
   Column column;
   Rule rule;
+
+  bool operator==(const PlannedColumn&) const = default;
 };
 
 // A loader's column that makes a row count as absent.
@@ -33,6 +35,8 @@ struct DeleteMark {
 
   Column column;
   When when = When::is_true;
+
+  bool operator==(const DeleteMark&) const = default;
 };
 
 // What to read from one table.
@@ -49,6 +53,7 @@ struct SidePlan {
   const ZoneShift* watermark_shift = nullptr;  // From UTC, for a watermark in local time.
 
   [[nodiscard]] std::span<const PlannedColumn> key() const { return std::span(columns).first(key_size); }
+  bool operator==(const SidePlan&) const = default;
 };
 
 struct Plan {

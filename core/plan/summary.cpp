@@ -45,7 +45,8 @@ std::string evidence_of(const ComparisonSpec& spec, const Plan& plan, const Fenc
   } else {
     text = fencing.forward ? "weak fence: " + fencing.description + "; then rechecks" : "no fence: rechecks";
   }
-  if (const auto& watermark = plan.sides[kSource].watermark; watermark && spec.grace > Duration::zero()) {
+  const auto& watermark = plan.sides[kSource].watermark;
+  if (watermark && !spec.guessed_watermark && spec.grace > Duration::zero()) {
     text += fmt::format("; rows with {} within {} s of now are in flight", watermark->name, seconds_of(spec.grace));
   }
   return text;
@@ -109,6 +110,8 @@ PlanSummary summarise_plan(const ComparisonSpec& spec, const Opener& opener, con
   TablePair tables;
   Plan plan;
   open_and_plan(spec, opener, stop, tables, plan);
+  if (tables.readers[kTarget]->info().absent)
+    return {.lost_columns = plan.lost_columns, .warnings = {"the target lacks the table"}};
   const auto& [source, target] = plan.sides;
   PlanSummary summary{.lost_columns = plan.lost_columns,
                       .hashing = hashing_of(plan),

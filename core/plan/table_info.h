@@ -55,6 +55,8 @@ struct Column {
   bool own_spelling = false;           // JSON whose text in the server matches only that of its like.
   std::optional<int> fraction_digits;  // The declared precision of a time or timestamp.
   std::optional<bool> nullable;        // Unset where the engine does not say, as for a view or a file.
+
+  bool operator==(const Column&) const = default;
 };
 
 // How a table's storage can be read in slices. A row that is not written keeps its position within a generation.
@@ -75,12 +77,14 @@ struct TableInfo {
   std::vector<std::vector<std::string>> unique_keys;  // Enforced for every row, so on columns that are never NULL.
   std::optional<std::uint64_t> estimated_rows;
   Extent extent;
-  std::size_t parallelism = 1;  // Slices that may be read at once.
-  bool is_server = false;       // Its rows are better hashed where they are.
-  bool bills_queries = false;   // Another scan costs more than reading many rows.
-  Duration clock_offset{};      // The engine's clock less ours.
-  std::string timezone;         // Of its timestamps without a zone. Empty: UTC.
-  std::string filter;           // The engine's condition for the rows that count. Core never looks inside.
+  std::size_t parallelism = 1;     // Slices that may be read at once.
+  bool is_server = false;          // Its rows are better hashed where they are.
+  bool bills_queries = false;      // Another scan costs more than reading many rows.
+  bool lacks_native_hash = false;  // So the other side need not be probed for it.
+  bool absent = false;             // It stands in for a table that does not exist.
+  Duration clock_offset{};         // The engine's clock less ours.
+  std::string timezone;            // Of its timestamps without a zone. Empty: UTC.
+  std::string filter;              // The engine's condition for the rows that count. Core never looks inside.
 };
 
 // The one item whose name matches exactly or, failing that, ignoring case. Throws Error when several match.

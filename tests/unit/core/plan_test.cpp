@@ -62,6 +62,18 @@ TEST(Plan, TakesTheFastestSchemeThatTheServerComputes) {
   EXPECT_FALSE(plan.sides[kTarget].hashes_itself);
 }
 
+TEST(Plan, ProbesNoServerForASchemeThatTheOtherRefuses) {
+  TableInfo source = table_of("s", {"id"});
+  TableInfo target = table_of("t", {"id"});
+  source.is_server = target.is_server = target.lacks_native_hash = true;
+  const Plan plan = make_plan({}, {&source, &target}, [](std::size_t side, HashScheme scheme) {
+    EXPECT_TRUE(side == kTarget || scheme == HashScheme::sha256);
+    return scheme == HashScheme::sha256;
+  });
+  EXPECT_EQ(plan.scheme, HashScheme::sha256);
+  EXPECT_TRUE(plan.sides[kSource].hashes_itself && plan.sides[kTarget].hashes_itself);
+}
+
 TEST(Plan, TrustsNoUniqueIndexThatKeepsEqualKeysApart) {
   TableInfo strict = table_of("s", {});
   TableInfo loose = table_of("t", {});
