@@ -9,6 +9,7 @@
 #include "connectors/postgres/columns.h"
 #include "connectors/postgres/dialect.h"
 #include "connectors/postgres/transport.h"
+#include "connectors/sql/user_sql.h"
 
 namespace driftd::postgres {
 namespace {
@@ -45,6 +46,7 @@ struct Facts {
   std::string now = *next++;
   bool inherited = *next++ == "t";
   bool may_read_system_columns = *next++ == "t";
+  bool is_view = *next++ == "t";
   std::string indexes = *next++;
   bool all_heaps = *next++ == "t";
   std::string pages = *next++;
@@ -60,7 +62,7 @@ std::string facts_query(const std::string& relation) {
       "pg_postmaster_start_time() || current_setting('port'), current_setting('server_version_num'), "
       "getdatabaseencoding(), pg_is_in_recovery(), EXISTS (SELECT FROM pg_subscription_rel), "
       "current_setting('synchronous_standby_names') <> '', clock_timestamp(), "
-      "c.relhassubclass AND c.relkind <> 'p', has_table_privilege(c.oid, 'SELECT'), "
+      "c.relhassubclass AND c.relkind <> 'p', has_table_privilege(c.oid, 'SELECT'), c.relkind IN ('v', 'm'), "
       "(SELECT string_agg(concat_ws(' ', indisprimary, indisunique, (SELECT relam FROM pg_class WHERE oid = "
       "indexrelid), "
       "array_to_string(indkey[0:indnkeyatts - 1], ' ')), ',') "
@@ -143,7 +145,7 @@ void add_storage(const Facts& facts, Table& table) {
       generation_from(fmt::format("SELECT {} {}", kGeneration, heaps_of(fmt::format("'{}'::oid", table.oid))));
 }
 
-class PostgresEngine final : public Engine {
+class PostgresEngine final : public Engine, public FunctionCatalogue {
  public:
   explicit PostgresEngine(ConnectionSpec spec) : spec_(std::move(spec)) {}
 
@@ -169,6 +171,14 @@ class PostgresEngine final : public Engine {
     for (Attribute& attribute : describe_result(endpoint, select, stop))
       table->info.columns.push_back(std::move(attribute.column));
     return table;
+  }
+
+  // Namespace 11 is pg_catalog, and languages 12 and 13 are the server's own and C.
+  [[nodiscard]] std::string reading_functions_query(const std::string& names) const override {
+    return fmt::format(
+        "SELECT 1 FROM pg_proc WHERE lower(proname) IN ({}) AND pronamespace <> 11 AND provolatile <> 'i' AND "
+        "prolang NOT IN (12, 13)",
+        names);
   }
 
   [[nodiscard]] Lexis lexis() const override { return {.postgres = true}; }
@@ -207,7 +217,10 @@ class PostgresEngine final : public Engine {
     auto attributes = describe_columns(endpoint, table->oid, stop);
     for (const std::string& index : split(facts.indexes, ","))
       add_index(split(index, " "), !facts.inherited, attributes, info);
-    for (Attribute& attribute : attributes) info.columns.push_back(std::move(attribute.column));
+    for (Attribute& attribute : attributes) {
+      if (!facts.is_view) attribute.column.nullable = !attribute.not_null;
+      info.columns.push_back(std::move(attribute.column));
+    }
     return table;
   }
 

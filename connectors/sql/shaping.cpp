@@ -32,7 +32,8 @@ class Shaper {
     result_.read->info.timezone = endpoint().spec().timezone;
     add_filter();
     add_expressions();
-    // A row's version says nothing of the other rows that its values come from.
+    result_.reads_others = result_.reads_others || calls_reading_function();
+    // A row's version says nothing of whatever else its values come from.
     if (result_.reads_others) result_.read->version = "NULL";
     return std::move(result_);
   }
@@ -45,8 +46,18 @@ class Shaper {
 
   std::string enclosed(const std::string& sql, const std::string& setting) {
     UserSql checked = enclose(sql, endpoint().engine().lexis(), setting);
-    result_.reads_others = result_.reads_others || checked.has_subquery;
+    result_.reads_others = result_.reads_others || checked.has_subquery || checked.reads_clock;
+    calls_.merge(checked.calls);
     return std::move(checked.text);
+  }
+
+  [[nodiscard]] bool calls_reading_function() const {
+    const auto* catalogue = dynamic_cast<const FunctionCatalogue*>(&endpoint().engine());
+    if (catalogue == nullptr || calls_.empty()) return false;
+    std::vector<std::string> names;
+    names.reserve(calls_.size());
+    for (const std::string& name : calls_) names.push_back(result_.read->dialect->text_literal(name).value_or("NULL"));
+    return !endpoint().fetch(catalogue->reading_functions_query(fmt::to_string(fmt::join(names, ", "))), stop_).empty();
   }
 
   [[nodiscard]] std::shared_ptr<SqlTable> described(const std::string& select, std::string_view setting) const {
@@ -136,6 +147,7 @@ class Shaper {
   bool is_source_;
   const Shape& shape_;
   const std::stop_token& stop_;
+  std::set<std::string> calls_;
   ShapedTable result_;
 };
 
@@ -155,7 +167,7 @@ void fit_to_shapes(const ComparisonSpec& spec, const PerSide<ShapedTable>& sides
   }
   if (fencing.strength >= FenceStrength::ordered && std::ranges::any_of(sides, &ShapedTable::reads_others)) {
     fencing.strength = FenceStrength::weak;
-    fencing.description += ", which may not carry every table that a query reads";
+    fencing.description += ", which does not cover the other tables or the clock that the SQL may read";
   }
 }
 

@@ -10,7 +10,7 @@ namespace driftd {
 struct ShapedTable {
   BoundTable stored;               // As its engine described it, for a fence.
   std::shared_ptr<SqlTable> read;  // With the filter and the expressions.
-  bool reads_others = false;       // Its rows may depend on any table.
+  bool reads_others = false;       // Its rows may depend on any table, or on the clock.
 };
 
 // Throws Error when there is no such table, or when the user's SQL is refused.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/values/text.h"
@@ -11,11 +12,33 @@
 namespace driftd {
 namespace {
 
-// They write files, change the session, or run SQL that is given as text.
-constexpr auto kRefusedFunctions = std::to_array<std::string_view>(
-    {"arrow_scan", "arrow_scan_dumb", "checkpoint", "dblink", "dblink_exec", "disable_logging", "enable_logging",
-     "enable_peg_parser", "enable_profiling", "force_checkpoint", "json_execute_serialized_sql", "lo_export", "query",
-     "set_config", "truncate_duckdb_logs"});
+// A read-only transaction does not stop these. They write files, change the session or the server, keep locks, consume
+// a replication slot, or run SQL that is given as text.
+constexpr std::string_view kRefusedFunctions =
+    "arrow_scan* checkpoint dblink* disable_logging enable_logging enable_peg_parser enable_profiling force_checkpoint "
+    "json_execute_serialized_sql query truncate_duckdb_logs "
+    "lo_creat lo_create lo_export lo_from_bytea lo_import lo_put lo_truncate* lo_unlink lowrite pg_advisory_* "
+    "pg_backup_* pg_cancel_backend pg_copy_* pg_create_* pg_drop_replication_slot pg_logical_emit_message "
+    "pg_logical_slot_get_* pg_notify pg_promote pg_reload_conf pg_replication_origin_* pg_replication_slot_advance "
+    "pg_rotate_logfile pg_stat_reset* pg_stat_statements_reset pg_switch_wal pg_terminate_backend pg_try_advisory_* "
+    "pg_wal_replay_* query_to_xml* set_config "
+    "get_lock";
+
+constexpr std::string_view kClockFunctions =
+    "age clock_timestamp curdate curtime get_current_timestamp now statement_timestamp sysdate today "
+    "transaction_timestamp unix_timestamp";
+constexpr std::string_view kClockWords =
+    "current_date current_time current_timestamp localtime localtimestamp utc_date utc_time utc_timestamp 'now' "
+    "'today' 'tomorrow' 'yesterday'";
+
+// The list has spaces between its words, of which a final * stands for any text.
+bool is_listed(std::string_view name, std::string_view list) {
+  return std::ranges::any_of(list | std::views::split(' '), [&](auto part) {
+    const std::string_view word(part.begin(), part.end());
+    return word.ends_with('*') ? same_ignoring_case(name.substr(0, word.size() - 1), word.substr(0, word.size() - 1))
+                               : same_ignoring_case(name, word);
+  });
+}
 
 // DuckDB takes these for spaces, and PostgreSQL for letters.
 constexpr auto kWideSpaces = std::to_array<std::string_view>(
@@ -134,20 +157,26 @@ class Scanner {
     const std::string_view token = rest_.substr(0, token_length());
     rest_.remove_prefix(token.size());
     if (token == "(") {
-      require_harmless_call();
+      note_call();
       ++depth_;
     }
     if (token == ")" && --depth_ < 0) refuse("closes a parenthesis that it did not open");
-    if (same_ignoring_case(token, "select") || same_ignoring_case(token, "table")) result_.has_subquery = true;
+    if (is_listed(token, previous_ == "(" ? "select table from" : "select table")) result_.has_subquery = true;
+    if (is_listed(token, kClockWords)) result_.reads_clock = true;
     result_.text += token;
     previous_ = token;
   }
 
-  void require_harmless_call() const {
-    const std::string_view name = previous_.starts_with('"') ? previous_.substr(1, previous_.size() - 2) : previous_;
-    for (const std::string_view refused : kRefusedFunctions) {
-      if (same_ignoring_case(name, refused)) refuse(fmt::format("calls {}(), which is not read-only", refused));
-    }
+  void note_call() {
+    if (previous_.empty()) return;
+    const bool quoted = previous_.starts_with('"') || (lexis_.backticks && previous_.starts_with('`'));
+    if (!quoted && !is_letter(previous_.front())) return;
+    const std::string name = case_folded(quoted ? previous_.substr(1, previous_.size() - 2) : previous_);
+    if (is_listed(name, kRefusedFunctions)) refuse(fmt::format("calls {}(), which is not read-only", name));
+    // With a time given, this one only converts it.
+    const bool converts = name == "unix_timestamp" && !trimmed(rest_).starts_with(')');
+    if (is_listed(name, kClockFunctions) && !converts) result_.reads_clock = true;
+    result_.calls.insert(name);
   }
 
   std::string_view rest_;

@@ -45,6 +45,8 @@ TEST(UserSql, RefusesWhatReachesBeyondItsParentheses) {
       {"EXISTS (FROM \"Enable_Logging\" /**/ (storage = 'file'))", "calls enable_logging()"},
       {"EXISTS (FROM\u00a0query('SELECT 1'))", "calls query()"},
       {"pg_catalog.set_config('role', 'x', false) > ''", "calls set_config()"},
+      {"EXISTS (SELECT FROM pg_logical_slot_get_changes('cdc', NULL, NULL))", "calls pg_logical_slot_get_changes()"},
+      {"PG_TRY_ADVISORY_LOCK(id)", "calls pg_try_advisory_lock()"},
   };
   for (const auto& [sql, fault] : cases) EXPECT_THAT(outcome_of(sql), HasSubstr(fault)) << sql;
 }
@@ -52,7 +54,16 @@ TEST(UserSql, RefusesWhatReachesBeyondItsParentheses) {
 TEST(UserSql, NoticesASubquery) {
   EXPECT_TRUE(enclose("id IN (sElEcT id FROM other)", kPostgres, "where").has_subquery);
   EXPECT_TRUE(enclose("id IN (TABLE other)", kPostgres, "where").has_subquery);
+  EXPECT_TRUE(enclose("id IN (FROM other)", {}, "where").has_subquery);
   EXPECT_FALSE(enclose("selected = 'select' AND extract(year FROM at) > 0", kPostgres, "where").has_subquery);
+}
+
+TEST(UserSql, NoticesTheClockAndCalls) {
+  for (const char* sql : {"at < NOW()", "at < current_date", "at < 'today'", "n < unix_timestamp( )"})
+    EXPECT_TRUE(enclose(sql, kMysql, "where").reads_clock) << sql;
+  const UserSql steady = enclose("(age > `Fee`(today) + (unix_timestamp(at)))", kMysql, "where");
+  EXPECT_FALSE(steady.reads_clock);
+  EXPECT_THAT(steady.calls, testing::ElementsAre("fee", "unix_timestamp"));
 }
 
 }  // namespace
