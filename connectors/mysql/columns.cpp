@@ -90,6 +90,12 @@ std::vector<Column> columns_of(Endpoint& endpoint, const std::string& select, bo
   return columns;
 }
 
+void round_as_shown(Column& column) {
+  if (column.kind != Kind::decimal || column.whole) return;
+  const int scale = std::stoi(column.type.substr(column.type.find(',') + 1));
+  if (scale > 0) column.expression = fmt::format("ROUND({}, {})", column.expression, scale);
+}
+
 std::vector<ProbeType> probe_types(bool mariadb) {
   std::vector<ProbeType> types;
   const auto add = [&](const std::string& type, std::string constant, std::vector<std::string> samples = {}) {
@@ -106,7 +112,6 @@ std::vector<ProbeType> probe_types(bool mariadb) {
   add("blob", "UNHEX({})");
   add("date", "CAST({} AS DATE)");
   add("datetime(6)", "CAST({} AS DATETIME(6))");
-  add("timestamp(6)", "CAST({} AS DATETIME(6))");
   add("time(6)", "CAST({} AS TIME(6))");
   add("json", mariadb ? "CAST({} AS CHAR)" : "CAST({} AS JSON)", {R"({"b": [1.5, null], "aa": "é|\\"})", "[2]"});
   if (mariadb) add("uuid", "LOWER(CAST({} AS CHAR))");

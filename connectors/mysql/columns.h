@@ -15,6 +15,9 @@ namespace driftd::mysql {
 [[nodiscard]] std::vector<Column> columns_of(Endpoint& endpoint, const std::string& select, bool mariadb,
                                              const std::stop_token& stop);
 
+// For one of those that is computed. A quotient has more digits than it shows, so its own text would not find it.
+void round_as_shown(Column& column);
+
 [[nodiscard]] std::vector<ProbeType> probe_types(bool mariadb);
 
 }  // namespace driftd::mysql

@@ -30,6 +30,12 @@ std::string string_type(const MYSQL_FIELD& field) {
   return field.type == MYSQL_TYPE_STRING ? "char" : "text";
 }
 
+// Its length counts the sign and the point.
+std::string decimal_type(const MYSQL_FIELD& field) {
+  const unsigned long marks = ((field.flags & UNSIGNED_FLAG) == 0 ? 1 : 0) + (field.decimals > 0 ? 1 : 0);
+  return fmt::format("decimal({},{})", field.length - std::min(marks, field.length), field.decimals);
+}
+
 std::string type_of(const MYSQL_FIELD& field) {
   const unsigned digits = std::min(field.decimals, kMostFractionDigits);
   switch (static_cast<int>(field.type)) {
@@ -44,7 +50,7 @@ std::string type_of(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_YEAR:
       return "year";
     case MYSQL_TYPE_NEWDECIMAL:
-      return "decimal";
+      return decimal_type(field);
     case MYSQL_TYPE_FLOAT:
       return "float";
     case MYSQL_TYPE_DOUBLE:

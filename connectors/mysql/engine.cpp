@@ -10,6 +10,7 @@
 #include "connectors/mysql/columns.h"
 #include "connectors/mysql/dialect.h"
 #include "connectors/mysql/transport.h"
+#include "connectors/sql/user_sql.h"
 
 namespace driftd::mysql {
 namespace {
@@ -55,7 +56,8 @@ std::string about(const Table& table) {
 // By name, because * leaves out invisible columns.
 void add_columns(Endpoint& endpoint, Table& table, const std::stop_token& stop) {
   const TextRows declared = endpoint.fetch(
-      fmt::format("SELECT COLUMN_NAME, COLUMN_TYPE FROM information_schema.COLUMNS WHERE {} ORDER BY ORDINAL_POSITION",
+      fmt::format("SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE FROM information_schema.COLUMNS WHERE {} "
+                  "ORDER BY ORDINAL_POSITION",
                   about(table)),
       stop);
   std::vector<std::string> names;
@@ -66,7 +68,9 @@ void add_columns(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
   columns = columns_of(endpoint, fmt::format("SELECT {} FROM {}", fmt::join(names, ", "), table.relation),
                        table.mariadb, stop);
   for (std::size_t index = 0; index < declared.size(); ++index) {
+    if (table.is_view) round_as_shown(columns.at(index));
     if (columns.at(index).kind != Kind::json) columns[index].type = declared[index][1];
+    if (!table.is_view) columns[index].nullable = declared[index][2] == "YES";
   }
 }
 
@@ -95,7 +99,7 @@ void add_indexes(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
   }
 }
 
-class MysqlEngine final : public Engine {
+class MysqlEngine final : public Engine, public FunctionCatalogue {
  public:
   explicit MysqlEngine(ConnectionSpec spec) : spec_(std::move(spec)) {}
 
@@ -119,7 +123,15 @@ class MysqlEngine final : public Engine {
                                            const std::stop_token& stop) override {
     const auto table = on_server(endpoint, stop);
     table->info.columns = columns_of(endpoint, select, table->mariadb, stop);
+    std::ranges::for_each(table->info.columns, round_as_shown);
     return table;
+  }
+
+  // What a function declares about its reads is not enforced, so every stored one counts.
+  [[nodiscard]] std::string reading_functions_query(const std::string& names) const override {
+    return fmt::format(
+        "SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'FUNCTION' AND LOWER(ROUTINE_NAME) IN ({})",
+        names);
   }
 
   [[nodiscard]] Lexis lexis() const override { return {.backslash_escapes = true, .backticks = true, .mysql = true}; }
@@ -128,12 +140,9 @@ class MysqlEngine final : public Engine {
  private:
   // What all tables of the server have in common.
   std::shared_ptr<Table> on_server(Endpoint& endpoint, const std::stop_token& stop) {
-    const auto facts = endpoint
-                           .fetch(
-                               "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id, @@datadir, @@version), "
-                               "@@version LIKE '%MariaDB%', UTC_TIMESTAMP(6), DATABASE()",
-                               stop)
-                           .at(0);
+    const std::string asked =
+        fmt::format("SELECT {}, @@version LIKE '%MariaDB%', UTC_TIMESTAMP(6), DATABASE()", kServerIdentity);
+    const auto facts = endpoint.fetch(asked, stop).at(0);
     const Moment now = to_moment(Text{facts[2]}).value();
     const auto setting = [&](const char* key) { return spec_.settings.contains(key) ? spec_.settings.at(key) : ""; };
     auto table = std::make_shared<Table>();
@@ -143,6 +152,7 @@ class MysqlEngine final : public Engine {
     table->info.location = fmt::format("{}{}:{}/{}", setting("socket"), setting("host"), setting("port"), facts[3]);
     table->info.parallelism = spec_.max_connections;
     table->info.is_server = true;
+    table->info.lacks_native_hash = true;
     table->info.clock_offset =
         Instant(std::chrono::seconds(now.seconds) + Duration(now.nanos / 1000)) - endpoint.clock().now();
     return table;

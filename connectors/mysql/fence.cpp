@@ -19,6 +19,8 @@ constexpr std::string_view kExecuted = "IF(@@global.gtid_mode = 'ON', @@global.g
 constexpr std::string_view kLogged = "IF(@@log_bin, @@global.gtid_binlog_pos, 'unknown')";
 constexpr std::string_view kApplied = "@@global.gtid_slave_pos";
 constexpr std::string_view kLoggedOrApplied = "CONCAT(@@global.gtid_binlog_pos, ',', @@global.gtid_slave_pos)";
+constexpr std::string_view kShowsCommitsLate =
+    "@@global.rpl_semi_sync_master_enabled AND @@global.rpl_semi_sync_master_wait_point = 'AFTER_SYNC'";
 
 struct Gauge {
   std::shared_ptr<Endpoint> endpoint;
@@ -58,6 +60,35 @@ class GtidFence final : public Fence {
   std::optional<Origins> origins_;
 };
 
+// Under AFTER_SYNC, MariaDB logs and sends a group of commits, and shows it only once a replica has acknowledged it.
+// One more group can be sent meanwhile. So the source shows all that was sent when none waits, or two groups later.
+class AcknowledgedFence final : public Fence {
+ public:
+  // `also` is optional, and must be passed as well.
+  AcknowledgedFence(std::shared_ptr<Endpoint> source, std::unique_ptr<Fence> also)
+      : source_(std::move(source)), also_(std::move(also)) {}
+
+  std::string position(const std::stop_token& stop) override {
+    const std::string other = also_ ? also_->position(stop) : "";
+    return fmt::format("{} {}", counter("BINLOG_GROUP_COMMITS", stop) + 2, other);
+  }
+
+  std::size_t reached(const std::vector<std::string>& positions, const std::stop_token& stop) override {
+    const std::string& last = positions.back();
+    const bool shown = counter("RPL_SEMI_SYNC_MASTER_WAIT_SESSIONS", stop) == 0 ||
+                       counter("BINLOG_GROUP_COMMITS", stop) >= std::stoull(last);
+    return shown && (!also_ || also_->reached({last.substr(last.find(' ') + 1)}, stop) > 0) ? positions.size() : 0;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t counter(std::string_view name, const std::stop_token& stop) const {
+    return std::stoull(source_->fetch(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", name), stop).at(0).at(1));
+  }
+
+  std::shared_ptr<Endpoint> source_;
+  std::unique_ptr<Fence> also_;
+};
+
 // Two tables on two servers of one make, and what links them.
 class Link {
  public:
@@ -71,6 +102,7 @@ class Link {
         committed_(Gauge{leader_, source.mariadb ? kLogged : kExecuted}.read(stop)),
         applied_(applied().read(stop)) {
     if (!has_gtids()) return;
+    ahead_ = source.mariadb && is_ahead_of_source();
     channels_ = channels_of(*follower_, source.mariadb, stop);
     if (channels_ && !channels_->empty()) log_ = binary_log_of(*leader_, source.mariadb, stop);
   }
@@ -107,6 +139,8 @@ class Link {
     // A semi-synchronous commit shows on a replica before it does at the source, and so may any on a fellow replica.
     if (!source_.mariadb || !is_direct())
       fencing.backward = std::make_unique<GtidFence>(applied(), committed(), origins_that_reach_source());
+    if (source_.mariadb && Gauge{leader_, kShowsCommitsLate}.read(stop_) == "1")
+      fencing.backward = std::make_unique<AcknowledgedFence>(leader_, std::move(fencing.backward));
     return fencing;
   }
 
@@ -119,12 +153,19 @@ class Link {
   [[nodiscard]] Gauge applied() const { return {follower_, target_.mariadb ? kApplied : kExecuted}; }
   [[nodiscard]] bool has_gtids() const { return committed_ != kUnknown && applied_ != kUnknown; }
 
+  // Whether the target has applied more of a domain than the source has, read afterwards. Then it follows another.
+  [[nodiscard]] bool is_ahead_of_source() const {
+    const GtidSet own(Gauge{leader_, kLoggedOrApplied}.read(stop_));
+    const GtidSet copied(applied_);
+    return !std::ranges::all_of(own.origins(), [&](const std::string& origin) { return own.covers(copied, origin); });
+  }
+
   // A replica that was placed by file and offset may lack old GTIDs for ever.
   [[nodiscard]] bool follows_source(const Status& channel) const {
     if (!source_.mariadb) return channel["Source_UUID"] == id_ && channel["Auto_Position"] == "1";
     // MariaDB has no UUID, and unrelated servers often share an id.
     const auto stem = [](const std::string& file) { return file.substr(0, file.rfind('.')); };
-    return channel["Source_Server_Id"] == id_ && channel["Using_Gtid"] != "No" &&
+    return channel["Source_Server_Id"] == id_ && channel["Using_Gtid"] != "No" && !ahead_ &&
            stem(channel["Source_Log_File"]) == stem(log_->front()["File"]);
   }
 
@@ -145,6 +186,7 @@ class Link {
   std::string id_;
   std::string committed_;
   std::string applied_;
+  bool ahead_ = false;
   Statuses channels_;
   Statuses log_;
 };

@@ -58,7 +58,7 @@ class Session {
   // Tells this server from another behind the same address.
   [[nodiscard]] std::string server(Duration limit, const std::stop_token& stop) {
     std::string name;
-    run({.sql = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@server_id)"}, limit, stop,
+    run({.sql = fmt::format("SELECT {}", kServerIdentity)}, limit, stop,
         [&](std::span<const Value> values) { name = std::get<Text>(values[0]).data; });
     return name;
   }
@@ -139,9 +139,9 @@ class MysqlTransport final : public Transport {
     return fmt::format(
         "SET NAMES utf8mb4, autocommit = 1, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
         "sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0, max_sort_length = 4096, "
-        "lock_wait_timeout = {}, net_write_timeout = {}{}",
+        "group_concat_max_len = 1073741824, lock_wait_timeout = {}, net_write_timeout = {}{}",
         seconds(spec_.timeouts.lock), seconds(spec_.timeouts.query + kTimeForServerToReport),
-        session_.is_mariadb() ? "" : ", information_schema_stats_expiry = 0");
+        session_.is_mariadb() ? ", max_recursive_iterations = 4294967295" : ", information_schema_stats_expiry = 0");
   }
 
   void limit_statements(Duration limit, const std::stop_token& stop) {

@@ -41,17 +41,21 @@ def pair(source, target, **keys):
     return config(source.connection(), target.connection(), **keys)
 
 
+def keyed_write(chance):
+    key = chance.choice([STEADY, chance.randrange(STEADY, ROWS + 100)])
+    upsert = f"REPLACE INTO t VALUES ({key}, '{chance.choice('abc')}')"
+    return chance.choice([upsert, upsert, f"DELETE FROM t WHERE id = {key}"])
+
+
 @contextmanager
-def constant_writes(schema):
+def constant_writes(schema, statement=keyed_write):
     done = threading.Event()
 
     def write():
         chance = random.Random(1)
         with schema.connect() as connection:
             while not done.wait(0.005):
-                key = chance.choice([STEADY, chance.randrange(STEADY, ROWS + 100)])
-                upsert = f"REPLACE INTO t VALUES ({key}, '{chance.choice('abc')}')"
-                connection.query(chance.choice([upsert, upsert, f"DELETE FROM t WHERE id = {key}"]))
+                connection.query(statement(chance))
 
     with ThreadPoolExecutor() as pool:
         writer = pool.submit(write)
@@ -97,6 +101,51 @@ def test_a_paused_replica_is_lagging_and_a_run_waits_for_it(schema, replica, tmp
             sessions = "SELECT 1 FROM information_schema.processlist WHERE user = 'admin' AND db = DATABASE()"
             wait_until(lambda: replica.sql(sessions), "the run")
         assert waiting.result()["state"] == "in_sync"
+
+
+def test_rows_without_a_key_under_writes_show_only_the_planted_drift(schema, replica, tmp_path):
+    schema.sql(f"CREATE TABLE bag (v int); INSERT INTO bag SELECT i % 5 FROM {numbers(100)}")
+    replica.server.catch_up(schema.server)
+    bags = pair(schema, replica, source_table="bag", target_table="bag")
+    writes = ["INSERT INTO bag VALUES ({})", "DELETE FROM bag WHERE v = {} LIMIT 1"]
+    with constant_writes(schema, lambda chance: chance.choice(writes).format(chance.randrange(1, 5))):
+        for _ in range(3):
+            assert result(tmp_path, bags)["state"] == "in_sync"
+        replica.sql("DELETE FROM bag WHERE v = 0 LIMIT 2")
+        found = result(tmp_path, bags)
+    assert (found["drift_total"], [kind for kind, _ in drift(found)]) == (2, ["missing"])
+
+
+def test_a_stored_function_weakens_the_fence(schema, replica, tmp_path):
+    schema.sql("CREATE FUNCTION Most() RETURNS int READS SQL DATA RETURN (SELECT max(id) FROM t)")
+    replica.server.catch_up(schema.server)
+    assert "weak fence" in explained(tmp_path, pair(schema, replica, where="id < most()"))
+    assert "exact fence" in explained(tmp_path, pair(schema, replica, where="abs(id) < 9"))
+
+
+def test_a_commit_that_awaits_its_acknowledgement_is_not_drift(make, schema, replica, tmp_path):
+    role = "master" if make == "mariadb" else "source"
+    if make == "mysql":
+        schema.sql("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
+
+    def semi_sync(**settings):
+        schema.sql("SET " + ", ".join(f"GLOBAL rpl_semi_sync_{role}_{key} = {to}" for key, to in settings.items()))
+
+    semi_sync(wait_point="AFTER_SYNC", timeout=600_000, enabled=1)  # The replica acknowledges nothing.
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(schema.sql, "UPDATE t SET v = 'b' WHERE id = 1")
+            wait_until(lambda: replica.value("SELECT v FROM t WHERE id = 1") == "b", "the unacknowledged commit")
+            found = result(tmp_path, pair(schema, replica, max_lag="2s"))
+        finally:
+            semi_sync(enabled=0)
+    assert (found["state"], drift(found)) == ("lagging", set())
+    semi_sync(enabled=1)
+    try:
+        replica.sql("DELETE FROM t WHERE id = 2")
+        assert drift(result(tmp_path, pair(schema, replica))) == {("missing", 2)}
+    finally:
+        semi_sync(enabled=0)
 
 
 def test_a_tagged_transaction_is_waited_for(schema, replica, tmp_path):
@@ -151,6 +200,12 @@ def test_only_servers_of_one_stream_are_fenced(make, schema, replica, tmp_path):
         third.admin.sql(f"SET sql_log_bin = 0; CREATE DATABASE {schema.name}; USE {schema.name}; {TABLE}")
         assert "no fence" in explained(tmp_path, pair(fellow, replica))
         assert "none of the source's" in explained(tmp_path, pair(fellow, replica, fence="gtid"))
+        # Unrelated servers often share an id, and the name of their log.
+        third.admin.sql(f"SET GLOBAL server_id = {schema.server.port}")
+        third.admin.sql("CREATE DATABASE own; DROP DATABASE own")
+        assert "no fence" in explained(tmp_path, pair(fellow, replica))
+        third.admin.sql(f"SET GLOBAL server_id = {third.port}")
+        third.admin.sql("RESET MASTER" if make == "mariadb" else "RESET BINARY LOGS AND GTIDS")
         third.admin.sql(f"SET sql_log_bin = 0; DROP DATABASE {schema.name}")
         third.follow(schema.server)
         third.catch_up(schema.server)

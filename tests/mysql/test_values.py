@@ -127,6 +127,44 @@ def test_values_too_long_to_concatenate_are_still_compared(schema, tmp_path):
     assert drift(found) == {("changed", 1), ("changed", 3)}
 
 
+def test_a_quotient_is_found_again_by_the_digits_that_it_shows(schema, tmp_path):
+    schema.sql("""CREATE TABLE t (n int); INSERT INTO t VALUES (1), (2), (4); CREATE TABLE u (n decimal(9,4));
+        INSERT INTO u VALUES (1.3333); CREATE VIEW thirds AS SELECT n / 3 AS n FROM t""")
+    query = {"source_table": None, "source_query": "SELECT n / 3 AS n FROM t"}
+    for keys in [{"source_expressions": {"n": "n / 3"}}, {"source_table": "thirds"}, query]:
+        pair = config(schema.connection(), schema.connection(), target_table="u", primary_key=["n"], **keys)
+        assert drift(result(tmp_path, pair)) == {("missing", "0.3333"), ("missing", "0.6667")}, keys
+
+
+def test_the_server_cuts_no_query_short(schema, tmp_path):
+    def compared(query):
+        queries = {"source_query": query.format(1), "target_query": query.format(2), "primary_key": ["id"]}
+        return result(tmp_path, config(*[schema.connection()] * 2, source_table=None, target_table=None, **queries))
+
+    schema.sql("CREATE TABLE t (v longtext); INSERT INTO t VALUES (REPEAT('a', 1100000))")
+    assert drift(compared("SELECT 1 AS id, GROUP_CONCAT(v, {}) AS v FROM t")) == {("changed", 1)}
+    found = compared(
+        "WITH RECURSIVE r (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM r WHERE id < 1100 + {}) SELECT id FROM r"
+    )
+    # MySQL refuses to go so deep.
+    assert "error 3636" in found["error"] if schema.server.make == "mysql" else drift(found) == {("extra", 1102)}
+
+
+def test_a_function_cannot_write(schema, tmp_path):
+    schema.sql("""SET sql_log_bin = 0; CREATE TABLE t (id int); CREATE TABLE u (id int); INSERT INTO t VALUES (1);
+        CREATE FUNCTION copy() RETURNS int DETERMINISTIC BEGIN INSERT INTO u VALUES (1); RETURN 1; END""")
+    found = result(tmp_path, config(schema.connection(), schema.connection(), target_table="u", source_where="copy()"))
+    assert "READ ONLY transaction" in found["error"]
+    assert schema.sql("SELECT * FROM u") == []
+
+
+def test_all_64_bits_count_as_a_number(schema, tmp_path):
+    schema.sql("""CREATE TABLE t (id int PRIMARY KEY, v bit(64)); INSERT INTO t VALUES (1, ~0), (2, ~0);
+        CREATE TABLE u (id int, v bigint unsigned); INSERT INTO u VALUES (1, ~0), (2, ~1)""")
+    pair = config(schema.connection(), schema.connection(), target_table="u")
+    assert drift(result(tmp_path, pair)) == {("changed", 2)}
+
+
 def test_invisible_columns_are_compared_and_backticks_quote_a_name(schema, tmp_path):
     for table, hidden in [("t", 1), ("`u.1`", 2)]:
         schema.sql(f"""CREATE TABLE {table} (id int PRIMARY KEY, `a``b` int INVISIBLE);
