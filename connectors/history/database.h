@@ -29,6 +29,7 @@ using Execute = std::function<Rows(const std::string& sql, const Params& params)
 struct Dialect {
   std::string_view serial_key;          // The type of a primary key that numbers itself.
   std::string_view find_version_table;  // Returns a row when driftd_schema exists.
+  bool has_leases = false;
 };
 
 // The connection under a history. Use from one thread at a time.

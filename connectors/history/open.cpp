@@ -1,11 +1,15 @@
 #include "connectors/history/open.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <libpq-fe.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 
 #include "connectors/history/sql_store.h"
@@ -63,6 +67,28 @@ HistoryOpener history_opener(ConnectionSpec connection, HistoryAccess access) {
                         : history::open_sqlite(sqlite_file(connection, access), access);
     return history::open_sql_store(std::move(database), access, stop);
   };
+}
+
+// On a file of its own: closing one that SQLite has open would release SQLite's locks.
+DaemonLock::DaemonLock(const ConnectionSpec& connection) {
+  if (connection.driver != Driver::sqlite) return;
+  fs::path file;
+  try {
+    file = fs::weakly_canonical(sqlite_file(connection, HistoryAccess::write));
+  } catch (const std::runtime_error&) {
+    return;  // The store fails in the same way, and says why.
+  }
+  descriptor_ = open((file.native() + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor_ < 0 || flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  close(descriptor_);
+  throw Error(ErrorKind::locked,
+              fmt::format("another daemon is using the history {}. SQLite serves one daemon: give each its own "
+                          "`history.path`, or use a PostgreSQL history, on which daemons share their comparisons",
+                          file.string()));
+}
+
+DaemonLock::~DaemonLock() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 std::string destination_of(const ConnectionSpec& connection) {

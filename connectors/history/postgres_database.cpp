@@ -13,6 +13,8 @@ namespace driftd::history {
 namespace {
 
 constexpr Duration kLongestTransaction = std::chrono::seconds(30);
+// Well within a lease, since a frozen writer keeps the others from renewing theirs.
+constexpr Duration kLongestIdling = std::chrono::seconds(5);
 constexpr std::int64_t kWriterLock = 0x647269667464;  // "driftd" in ASCII.
 
 Rows execute(pqxx::work& transaction, const std::string& sql, const Params& params) {
@@ -56,7 +58,8 @@ class PostgresDatabase final : public Database {
     return {.serial_key = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
             .find_version_table =
                 "SELECT 1 FROM pg_catalog.pg_class "
-                "WHERE relname = 'driftd_schema' AND pg_catalog.pg_table_is_visible(oid)"};
+                "WHERE relname = 'driftd_schema' AND pg_catalog.pg_table_is_visible(oid)",
+            .has_leases = true};
   }
 
  private:
@@ -65,7 +68,7 @@ class PostgresDatabase final : public Database {
     return fmt::format(
         "SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE; "
         "SET LOCAL idle_in_transaction_session_timeout = {}; SELECT pg_catalog.pg_advisory_xact_lock({})",
-        std::chrono::ceil<std::chrono::milliseconds>(limit_).count(), kWriterLock);
+        std::chrono::ceil<std::chrono::milliseconds>(std::min(limit_, kLongestIdling)).count(), kWriterLock);
   }
 
   postgres::Session session_;

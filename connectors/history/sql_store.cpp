@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "connectors/history/batch.h"
+#include "connectors/history/leases.h"
 #include "connectors/history/schema.h"
-#include "connectors/history/tracker.h"
+#include "connectors/history/states.h"
 #include "connectors/history/values.h"
 #include "core/result_json.h"
 
@@ -16,59 +18,6 @@ namespace {
 constexpr std::size_t kPrunedAtOnce = 5000;
 // A short retention must not cost a rarely checked comparison its state.
 constexpr Duration kAbandonedAfter = std::chrono::days(35);
-
-// Notes how far the writer has got, and returns how far it had got before.
-std::int64_t advance_writer(const Execute& execute, const HistoryBatch& batch) {
-  if (batch.findings.empty()) return 0;
-  const Rows known = execute("SELECT last_sequence FROM driftd_writers WHERE writer = $1", {batch.writer});
-  const std::int64_t stored = known.empty() ? 0 : number_of(known[0][0]);
-  insert_rows(execute, "driftd_writers (writer, last_sequence, updated_at)",
-              {{batch.writer, std::max(stored, batch.findings.back().sequence), micros(batch.written_at)}},
-              "ON CONFLICT (writer) DO UPDATE SET last_sequence = excluded.last_sequence, "
-              "updated_at = excluded.updated_at");
-  return stored;
-}
-
-void write_findings(const Execute& execute, const HistoryBatch& batch) {
-  const std::int64_t stored = advance_writer(execute, batch);
-  Tracker tracker(execute);
-  std::map<std::string_view, const CheckResult*> latest;
-  std::vector<Params> runs;
-  for (const Finding& finding : batch.findings) {
-    if (finding.sequence <= stored) continue;
-    const CheckResult& result = *finding.result;
-    if (finding.is_run) runs.push_back({result.comparison, micros(result.started_at), to_compact_json(result)});
-    tracker.follow(result);
-    latest[result.comparison] = &result;
-  }
-  insert_rows(execute, "driftd_runs (comparison, started_at, result)", std::move(runs));
-
-  // A writer may have dropped a finding, or its keys, to save memory. The latest state has all of it.
-  for (const auto& [comparison, change] : batch.states) {
-    if (change.result && latest[comparison] != change.result.get()) tracker.follow(*change.result);
-  }
-}
-
-// NULL leaves a column as it is, so a pause that was lifted is stored as zero.
-void write_states(const Execute& execute, const HistoryBatch& batch) {
-  std::vector<Params> rows;
-  rows.reserve(batch.states.size());
-  for (const auto& [comparison, change] : batch.states) {
-    rows.push_back({comparison, change.result ? Param(change.fingerprint) : Param(),
-                    change.result ? Param(to_json(*change.result)) : Param(),
-                    change.ledger ? Param(*change.ledger) : Param(),
-                    change.paused_until ? Param(micros(change.paused_until->value_or(Instant()))) : Param(),
-                    micros(batch.written_at)});
-  }
-  insert_rows(execute, "driftd_states (comparison, fingerprint, result, ledger, paused_until, updated_at)",
-              std::move(rows),
-              "ON CONFLICT (comparison) DO UPDATE SET "
-              "fingerprint = coalesce(excluded.fingerprint, driftd_states.fingerprint), "
-              "result = coalesce(excluded.result, driftd_states.result), "
-              "ledger = coalesce(excluded.ledger, driftd_states.ledger), "
-              "paused_until = coalesce(excluded.paused_until, driftd_states.paused_until), "
-              "updated_at = excluded.updated_at");
-}
 
 // What is still open for a comparison that nobody checks any more ends when it was last seen.
 void forget_abandoned(const Execute& execute, Instant cutoff) {
@@ -90,26 +39,25 @@ bool delete_some(const Execute& execute, const char* table, const char* time, In
   return execute(sql, {micros(cutoff)}).size() == kPrunedAtOnce;
 }
 
-SavedState read_state(Row& row) {
-  SavedState state{.comparison = *row[0], .fingerprint = row[1].value_or(""), .ledger = std::move(row[3]).value_or("")};
-  if (const auto until = time_of(row[4]); until != Instant()) state.paused_until = until;
-  try {
-    if (row[2]) state.result = result_from_json(*row[2]);
-  } catch (const Error&) {
-    state.result.reset();  // The next run replaces it. Failing here would block every later write.
-  }
-  return state;
-}
-
 CheckResult read_run(Row& row) { return result_from_json(*row[0]); }
+
+DefinedRun read_defined_run(Row& row) { return {read_run(row), row[1].value_or("")}; }
+
+std::string drift_beyond_rows(const CheckResult& result) {
+  std::vector<std::string> parts;
+  if (!result.lost_columns.empty())
+    parts.push_back(fmt::format("lost columns: {}", fmt::join(result.lost_columns, ", ")));
+  for (const RuleOutcome& outcome : result.checks) {
+    if (!outcome.passed) parts.push_back("failed check: " + outcome.name);
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
 
 Incident read_incident(Row& row) {
   Incident incident{*row[0], *row[1], *time_of(row[2]), time_of(row[3]), static_cast<std::uint64_t>(number_of(row[4]))};
   const CheckResult first = result_from_json(*row[5]);
   if (incident.kind == name_of(State::error) && first.error) incident.detail = first.error->message;
-  if (incident.kind == name_of(State::drift) && !first.lost_columns.empty()) {
-    incident.detail = fmt::format("lost columns: {}", fmt::join(first.lost_columns, ", "));
-  }
+  if (incident.kind == name_of(State::drift)) incident.detail = drift_beyond_rows(first);
   return incident;
 }
 
@@ -136,13 +84,13 @@ std::string select_newest(const Listing& listing, const HistoryQuery& query, Par
 
 class SqlStore final : public HistoryStore {
  public:
-  explicit SqlStore(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+  SqlStore(std::unique_ptr<Database> database, bool is_format_1)
+      : database_(std::move(database)), is_format_1_(is_format_1) {}
 
-  void write(const HistoryBatch& batch, const std::stop_token& stop) override {
-    change(stop, [&](const Execute& execute) {
-      write_findings(execute, batch);
-      write_states(execute, batch);
-    });
+  std::size_t write(const HistoryBatch& batch, const std::stop_token& stop) override {
+    std::size_t refused = 0;
+    change(stop, [&](const Execute& execute) { refused = write_batch(execute, database_->dialect(), batch); });
+    return refused;
   }
 
   bool prune(Instant cutoff, const std::stop_token& stop) override {
@@ -152,17 +100,42 @@ class SqlStore final : public HistoryStore {
       more |= delete_some(execute, "driftd_runs", "started_at", cutoff);
       more |= delete_some(execute, "driftd_incidents", "resolved_at", cutoff);
       more |= delete_some(execute, "driftd_keys", "resolved_at", cutoff);
+      more |= delete_some(execute, "driftd_acks", "expires_at", cutoff);
     });
     return more;
   }
 
-  std::vector<SavedState> states(const std::stop_token& stop) override {
-    return read("SELECT comparison, fingerprint, result, ledger, paused_until FROM driftd_states", {}, read_state,
-                stop);
+  void change_acks(const std::string& comparison, const std::vector<Ack>& added,
+                   const std::vector<std::string>& revoked, const std::stop_token& stop) override {
+    change(stop, [&](const Execute& execute) { write_acks(execute, comparison, added, revoked); });
   }
+
+  // The news may be long, so it is read after the lock is given up.
+  News inquire(const Inquiry& asked, const std::stop_token& stop) override {
+    Inquiry inquiry = asked;
+    if (inquiry.roster) {
+      change(stop, [&](const Execute& execute) {
+        if (renew_leases(execute, inquiry)) inquiry.known = 0;
+      });
+    }
+    return read(stop, [&](const Execute& execute) { return read_news(execute, inquiry); });
+  }
+
+  std::vector<Ack> acks(const std::stop_token& stop) override {
+    if (is_format_1_) return {};
+    return read(stop, [](const Execute& execute) { return read_acks(execute); });
+  }
+
+  std::vector<SavedState> states(const std::stop_token& stop) override { return read(stop, &read_states); }
 
   std::vector<CheckResult> runs(const HistoryQuery& query, const std::stop_token& stop) override {
     return list({"SELECT result FROM driftd_runs", "started_at", "started_at"}, query, read_run, stop);
+  }
+
+  std::vector<DefinedRun> defined_runs(const HistoryQuery& query, const std::stop_token& stop) override {
+    const auto* select =
+        is_format_1_ ? "SELECT result, NULL FROM driftd_runs" : "SELECT result, definition FROM driftd_runs";
+    return list({select, "started_at", "started_at"}, query, read_defined_run, stop);
   }
 
   std::vector<Incident> incidents(const HistoryQuery& query, const std::stop_token& stop) override {
@@ -186,15 +159,11 @@ class SqlStore final : public HistoryStore {
     });
   }
 
-  template <typename Item>
-  std::vector<Item> read(const std::string& sql, const Params& params, Item (*decode)(Row&),
-                         const std::stop_token& stop) {
-    Rows rows;
-    database_->transact(HistoryAccess::read, stop, [&](const Execute& execute) { rows = execute(sql, params); });
-    std::vector<Item> items;
-    items.reserve(rows.size());
-    for (Row& row : rows) items.push_back(decode(row));
-    return items;
+  template <typename Work>
+  std::invoke_result_t<Work, const Execute&> read(const std::stop_token& stop, Work work) {
+    std::invoke_result_t<Work, const Execute&> found;
+    database_->transact(HistoryAccess::read, stop, [&](const Execute& execute) { found = work(execute); });
+    return found;
   }
 
   template <typename Item>
@@ -202,10 +171,15 @@ class SqlStore final : public HistoryStore {
                          const std::stop_token& stop) {
     Params params;
     const std::string sql = select_newest(listing, query, params);
-    return read(sql, params, decode, stop);
+    Rows rows = read(stop, [&](const Execute& execute) { return execute(sql, params); });
+    std::vector<Item> items;
+    items.reserve(rows.size());
+    for (Row& row : rows) items.push_back(decode(row));
+    return items;
   }
 
   std::unique_ptr<Database> database_;
+  bool is_format_1_;  // Opened only to be read, and so not upgraded.
 };
 
 }  // namespace
@@ -216,15 +190,15 @@ std::unique_ptr<HistoryStore> open_sql_store(std::unique_ptr<Database> database,
   std::int64_t version = 0;
   database->transact(HistoryAccess::read, stop,
                      [&](const Execute& execute) { version = stored_version(execute, dialect); });
-  if (access == HistoryAccess::write) database->prepare_for_writing(stop);
+  if (access == HistoryAccess::read) {
+    if (version == 0) throw NoHistory("nothing was recorded in this store");
+    return std::make_unique<SqlStore>(std::move(database), version == 1);
+  }
+  database->prepare_for_writing(stop);
   if (version < current_version()) {
-    if (access == HistoryAccess::read) {
-      throw Error(ErrorKind::schema, version == 0 ? "there is no history yet: nothing was recorded in this store"
-                                                  : "the history has an older format: `driftd serve` upgrades it");
-    }
     database->transact(access, stop, [&](const Execute& execute) { migrate(execute, dialect); });
   }
-  return std::make_unique<SqlStore>(std::move(database));
+  return std::make_unique<SqlStore>(std::move(database), false);
 }
 
 }  // namespace driftd::history

@@ -118,7 +118,7 @@ std::unique_ptr<Database> open_sqlite(const std::filesystem::path& file, History
   if (access == HistoryAccess::write) {
     create_private(file);
   } else if (std::error_code failure; !std::filesystem::exists(file, failure) && !failure) {
-    throw Error(ErrorKind::schema, fmt::format("there is no history yet: {} does not exist", file.string()));
+    throw NoHistory(file.string() + " does not exist");
   }
   try {
     return std::make_unique<SqliteDatabase>(file, access);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
+#include <iterator>
 
 #include "core/error.h"
 
@@ -22,13 +24,27 @@ std::optional<Instant> time_of(const std::optional<std::string>& value) {
   return Instant(Duration(number_of(value)));
 }
 
-std::string bind_list(Params& params, Params values) {
-  std::vector<std::size_t> positions;
+std::string bind_list(Params& params, Params values, std::string_view separator) {
+  std::vector<std::string> positions;
   for (Param& value : values) {
     params.push_back(std::move(value));
-    positions.push_back(params.size());
+    positions.push_back(fmt::format("${}", params.size()));
   }
-  return fmt::format("${}", fmt::join(positions, ", $"));
+  return fmt::to_string(fmt::join(positions, separator));
+}
+
+Rows execute_for_each(const Execute& execute, std::string_view sql, const Params& params, const Params& values,
+                      std::string_view separator) {
+  constexpr std::ptrdiff_t kValuesPerStatement = 500;
+  Rows rows;
+  for (auto first = values.begin(); first != values.end();) {
+    const auto last = std::ranges::next(first, kValuesPerStatement, values.end());
+    Params bound = params;
+    const std::string list = bind_list(bound, Params(first, last), separator);
+    std::ranges::move(execute(fmt::format(fmt::runtime(sql), list), bound), std::back_inserter(rows));
+    first = last;
+  }
+  return rows;
 }
 
 void insert_rows(const Execute& execute, std::string_view table_and_columns, std::vector<Params> rows,

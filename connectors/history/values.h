@@ -18,7 +18,11 @@ namespace driftd::history {
 [[nodiscard]] std::optional<Instant> time_of(const std::optional<std::string>& value);
 
 // Appends `values` to `params`, and returns their placeholders, as in "$3, $4".
-[[nodiscard]] std::string bind_list(Params& params, Params values);
+[[nodiscard]] std::string bind_list(Params& params, Params values, std::string_view separator = ", ");
+
+// Runs `sql` for some of `values` at a time, with their placeholders for its {}, and returns all the rows.
+Rows execute_for_each(const Execute& execute, std::string_view sql, const Params& params, const Params& values,
+                      std::string_view separator = ", ");
 
 // Runs `INSERT INTO table_and_columns VALUES ... on_conflict` with many rows to a statement.
 void insert_rows(const Execute& execute, std::string_view table_and_columns, std::vector<Params> rows,

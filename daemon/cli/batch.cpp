@@ -40,23 +40,25 @@ class Batch {
         bar_(config.comparisons.size()),
         outcomes_(config.comparisons.size()) {}
 
-  void run() {
-    for (std::size_t i = 0; i < outcomes_.size(); ++i) start(i);
+  void run(const JobSetup& setup) {
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) start(i, setup);
     if (has_terminal()) redraw_soon();
     if (!runner_.idle()) loop_.run();
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  void start(std::size_t index) {
+  void start(std::size_t index, const JobSetup& setup) {
     const ComparisonConfig& comparison = config_.comparisons[index];
     const std::string& name = comparison.spec.name;
-    runner_.start({.spec = comparison.spec,
-                   .route = connections_.route(comparison.spec),
-                   .ledger = new_ledger(),
-                   .options = {.on_progress = [this, &name](const Progress& progress) { bar_.update(name, progress); }},
-                   .timeout = comparison.timeout,
-                   .on_finish = [this, index](JobId /*job*/, Outcome outcome) { finish(index, std::move(outcome)); }});
+    RunnerJob job{.spec = comparison.spec,
+                  .route = connections_.route(comparison.spec),
+                  .ledger = new_ledger(),
+                  .options = {.on_progress = [this, &name](const Progress& progress) { bar_.update(name, progress); }},
+                  .timeout = comparison.timeout,
+                  .on_finish = [this, index](JobId /*job*/, Outcome outcome) { finish(index, std::move(outcome)); }};
+    if (setup) setup(job);
+    runner_.start(std::move(job));
   }
 
   void finish(std::size_t index, Outcome outcome) {
@@ -105,6 +107,6 @@ class Batch {
 
 }  // namespace
 
-void run_batch(const Config& config, const ResultSink& sink) { Batch(config, sink).run(); }
+void run_batch(const Config& config, const ResultSink& sink, const JobSetup& setup) { Batch(config, sink).run(setup); }
 
 }  // namespace driftd

@@ -1,22 +1,25 @@
 #include "daemon/cli/history_command.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <ostream>
 
 #include "config/duration.h"
 #include "config/text.h"
-#include "connectors/history/open.h"
 #include "core/result_json.h"
+#include "daemon/cli/listing.h"
+#include "daemon/history/acks.h"
+#include "daemon/history/fingerprint.h"
+#include "daemon/history/streak.h"
 #include "daemon/report/text.h"
+#include "daemon/scheduler/agenda.h"
+#include "daemon/scheduler/expansion.h"
 #include "daemon/status/findings.h"
 
 namespace driftd {
 namespace {
-
-using Cells = std::vector<std::string>;
 
 constexpr std::size_t kLargestLimit = 1000000;
 
@@ -35,16 +38,27 @@ HistoryQuery query_of(const HistoryArguments& arguments, Instant now) {
 }
 
 // A comparison that was removed from the configuration can still be asked about.
-void refuse_unknown_names(const Config& config, const std::vector<std::string>& names, HistoryStore& store) {
+std::vector<std::string> names_meant(const Config& config, const std::vector<std::string>& names, HistoryStore& store) {
+  if (names.empty()) return {};
   std::vector<std::string_view> configured;
   configured.reserve(config.comparisons.size());
   for (const ComparisonConfig& comparison : config.comparisons) configured.emplace_back(comparison.spec.name);
+  // The history knows a pattern's tables, even while their database is down.
+  const std::vector<SavedState> states = has_patterns(config) ? store.states({}) : std::vector<SavedState>();
+  for (const SavedState& state : states) configured.emplace_back(state.comparison);
+  std::vector<std::string> meant;
   for (const std::string& name : names) {
-    if (std::ranges::find(configured, name) != configured.end()) continue;
+    const std::size_t earlier = meant.size();
+    for (const std::string_view known : configured) {
+      if (is_meant(config, name, std::string(known))) meant.emplace_back(known);
+    }
+    if (meant.size() > earlier) continue;
+    meant.push_back(name);
     if (!store.runs({.comparisons = {name}, .limit = 1}, {}).empty()) continue;
     throw Error(ErrorKind::config, fmt::format("--only: no comparison is named {}{}", config::in_quotes(name),
                                                config::did_you_mean(name, configured)));
   }
+  return meant;
 }
 
 std::string incident_json(const Incident& incident) {
@@ -64,9 +78,7 @@ std::string key_json(const DriftedKey& drifted) {
                       {"resolved_at", json_time(drifted.resolved_at)}});
 }
 
-std::string time_text(std::optional<Instant> time) {
-  return time ? fmt::format("{:%F %T}", std::chrono::floor<std::chrono::seconds>(*time)) : "still open";
-}
+std::string time_text(std::optional<Instant> time) { return time ? time_cell(*time) : "still open"; }
 
 Cells run_cells(const CheckResult& run) {
   return {time_text(run.started_at),
@@ -90,23 +102,6 @@ Cells key_cells(const DriftedKey& drifted) {
           drifted.key_json};
 }
 
-std::string aligned(const std::vector<Cells>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Cells& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], printable(row[column]).size());
-    }
-  }
-  std::string text;
-  for (const Cells& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      text += fmt::format("  {:{}}", printable(row[column]), widths[column]);
-    }
-    text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  }
-  return text;
-}
-
 template <typename Item>
 std::string table(std::string_view title, Cells headings, const std::vector<Item>& items, Cells (*cells)(const Item&)) {
   if (items.empty()) return fmt::format("{}: none\n", title);
@@ -115,12 +110,54 @@ std::string table(std::string_view title, Cells headings, const std::vector<Item
   return fmt::format("{}, newest first\n{}", title, aligned(rows));
 }
 
+std::string streak_json(const std::string& name, const CleanStreak& streak, std::size_t required) {
+  return json_object({{"comparison", json_string(name)},
+                      {"passed", json_bool(streak.obstacle.empty())},
+                      {"clean_sweeps", fmt::to_string(streak.sweeps)},
+                      {"required", fmt::to_string(required)},
+                      {"verified_through", json_time(streak.verified_through)},
+                      {"reason", streak.obstacle.empty() ? "null" : json_string(streak.obstacle)}});
+}
+
+std::string streak_text(const std::string& name, const CleanStreak& streak, std::size_t required) {
+  if (streak.obstacle.empty()) {
+    return fmt::format("{}: ready, {} in a row, verified through {} UTC", printable(name),
+                       counted(required, "clean sweep"), time_cell(*streak.verified_through));
+  }
+  return fmt::format("{}: NOT READY, {} of {}: {}", printable(name), streak.sweeps, counted(required, "clean sweep"),
+                     printable(streak.obstacle));
+}
+
 }  // namespace
 
+ExitCode require_clean(const Config& config, const HistoryArguments& arguments, const Clock& clock, std::ostream& out) {
+  if (config.comparisons.empty()) throw Error(ErrorKind::config, "--require-clean: there is no comparison to judge");
+  StreakTerms terms{.sweeps = arguments.require_clean,
+                    .allows_tolerated = arguments.allow_tolerated,
+                    .since = query_of(arguments, clock.now()).since};
+  const auto store = open_history(config, HistoryAccess::read);
+  std::map<std::string, SavedState> states;
+  for (const SavedState& state : store->states({})) states[state.comparison] = state;
+
+  const Fingerprints fingerprints(config.connections);
+  ExitCode code = ExitCode::ok;
+  for (const ComparisonConfig& comparison : config.comparisons) {
+    const std::string& name = comparison.spec.name;
+    terms.definition = fingerprints.definition_of(comparison.spec);
+    if (!terms.since) terms.stale_before = clock.now() - stale_after(comparison, clock.now());
+    const std::string& unlisted = comparison.spec.unlisted;
+    const CleanStreak streak =
+        unlisted.empty() ? clean_streak(*store, name, states[name].result, terms) : CleanStreak{.obstacle = unlisted};
+    if (!streak.obstacle.empty()) code = ExitCode::drift;
+    out << (arguments.json ? streak_json : streak_text)(name, streak, terms.sweeps) << '\n';
+  }
+  return code;
+}
+
 void print_history(const Config& config, const HistoryArguments& arguments, const Clock& clock, std::ostream& out) {
-  const HistoryQuery query = query_of(arguments, clock.now());
-  const auto store = history_opener(config.history.value_or(HistoryConfig()).connection, HistoryAccess::read)({});
-  refuse_unknown_names(config, arguments.only, *store);
+  HistoryQuery query = query_of(arguments, clock.now());
+  const auto store = open_history(config, HistoryAccess::read);
+  query.comparisons = names_meant(config, arguments.only, *store);
   const auto runs = store->runs(query, {});
   const auto incidents = store->incidents(query, {});
   const auto keys = arguments.keys ? store->keys(query, {}) : std::vector<DriftedKey>();

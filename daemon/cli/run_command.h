@@ -4,11 +4,13 @@
 
 #include "config/config.h"
 #include "daemon/report/exit_code.h"
+#include "daemon/report/format.h"
 
 namespace driftd {
 
 struct RunArguments {
-  bool json = false;
+  Format format = Format::text;
+  bool show_values = false;            // In the report alone: the history follows the configuration.
   std::filesystem::path metrics_file;  // Empty: none.
 };
 

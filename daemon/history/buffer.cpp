@@ -1,7 +1,11 @@
 #include "daemon/history/buffer.h"
 
+#include <algorithm>
 #include <ranges>
+#include <span>
 #include <utility>
+
+#include "daemon/status/privacy.h"
 
 namespace driftd {
 namespace {
@@ -16,28 +20,47 @@ std::size_t bytes_of(const Finding& finding) {
   if (result.error) bytes += result.error->message.size();
   for (const std::string& column : result.lost_columns) bytes += sizeof(std::string) + column.size();
   for (const DriftKey& drifted : result.drift_keys) {
-    bytes += sizeof drifted;
+    bytes += sizeof drifted + drifted.print.size() + drifted.columns.size() * sizeof(std::string);
     for (const KeyPart& part : drifted.key) bytes += sizeof part + part.text.size();
   }
-  return bytes;
+  for (const Cause& cause : result.explanation.causes) {
+    bytes += sizeof cause + cause.detail.size() + cause.example_keys.size() * 2 * sizeof(KeyPart);
+  }
+  return bytes + std::span(result.explanation.key_map.stretches).size_bytes() +
+         std::span(result.schema_changes).size_bytes() + std::span(result.statistics).size_bytes() +
+         std::span(result.checks).size_bytes();
 }
 
 void overlay(StateChange& older, StateChange newer) {
-  if (newer.result) {
+  if (older.releases && newer.term == kUnleased) return;  // The heir is waiting for the lease.
+  const bool has_result = newer.result != nullptr;
+  // What was found under one lease must not pass under the next.
+  if ((has_result || newer.ledger || newer.releases || newer.retires) && newer.term != older.term) {
+    older = {.term = newer.term,
+             .paused_until = older.paused_until,
+             .requests_sweep = older.requests_sweep,
+             .served_sweep = older.served_sweep};
+  }
+  if (has_result) {
     older.result = std::move(newer.result);
     older.fingerprint = std::move(newer.fingerprint);
   }
   if (newer.ledger) older.ledger = std::move(newer.ledger);
   if (newer.paused_until) older.paused_until = newer.paused_until;
+  if (newer.next_run) older.next_run = newer.next_run;
+  older.retires = newer.retires || (older.retires && !has_result);
+  older.releases |= newer.releases;
+  older.requests_sweep |= newer.requests_sweep;
+  older.served_sweep = std::max(older.served_sweep, newer.served_sweep);
 }
 
 }  // namespace
 
 void HistoryBuffer::add(Finding finding) {
-  if (finding.result->drift_keys.size() > kKeysPerFinding) {
-    auto keyless = std::make_shared<CheckResult>(*finding.result);
-    keyless->drift_keys = std::vector<DriftKey>();
-    finding.result = std::move(keyless);
+  if (finding.result->drift_keys.size() > kKeysPerFinding || has_values(*finding.result)) {
+    CheckResult lighter = without_values(*finding.result);
+    if (lighter.drift_keys.size() > kKeysPerFinding) lighter.drift_keys = std::vector<DriftKey>();
+    finding.result = std::make_shared<const CheckResult>(std::move(lighter));
   }
   bytes_ += bytes_of(finding);
   findings_.push_back(std::move(finding));

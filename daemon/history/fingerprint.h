@@ -16,8 +16,11 @@ class Fingerprints {
 
   // Changes with the databases, tables and key. Known drift outlasts any other change, until a check has seen it right.
   [[nodiscard]] std::string of(const ComparisonSpec& spec) const;
+  // Changes with all that decides what counts as drift, and not with tuning, schedules or what is shown.
+  [[nodiscard]] std::string definition_of(const ComparisonSpec& spec) const;
 
  private:
+  std::map<std::string, std::string> timezones_;
   std::map<std::string, std::string> destinations_;
 };
 

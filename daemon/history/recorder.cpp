@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <random>
 #include <thread>
@@ -21,6 +22,7 @@ using Steady = std::chrono::steady_clock;
 constexpr Duration kLinger = std::chrono::seconds(1);
 constexpr Duration kReadPatience = std::chrono::seconds(1);
 constexpr int kLongestBackOff = 8;  // Times `retry_delay`.
+constexpr int kLongestBackOffWithLeases = 2;
 
 std::string new_writer_name() {
   std::random_device random;
@@ -38,7 +40,22 @@ class HistoryRecorder::Writer {
         buffer_(options_.buffer_bytes),
         thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
-  bool await_restore(Duration patience) {
+  const std::string& name() const { return name_; }
+
+  void inquire(Inquiry inquiry) {
+    inquiry.writer = name_;
+    const std::scoped_lock lock(mutex_);
+    holds_leases_ = inquiry.roster != nullptr;
+    inquiry_ = std::make_shared<const Inquiry>(std::move(inquiry));
+    wake_.notify_one();
+  }
+
+  bool has_failed() {
+    const std::scoped_lock lock(mutex_);
+    return failures_ > 0;
+  }
+
+  bool await_news(Duration patience) {
     std::unique_lock lock(mutex_);
     progress_.wait_for(lock, patience, [&] { return restored_ || failures_ > 0; });
     if (!restored_ && refusal_) throw NewerHistory(*refusal_);
@@ -50,25 +67,43 @@ class HistoryRecorder::Writer {
     fingerprints_ = std::move(fingerprints);
   }
 
-  void record(const ComparisonSpec& spec, std::shared_ptr<const CheckResult> result, std::optional<std::string> ledger,
-              bool is_run) {
+  void record(const ComparisonSpec& spec, Finding finding, std::optional<std::string> ledger, Tenure tenure) {
+    const auto result = finding.result;
     std::unique_lock lock(mutex_);
-    const Verdict verdict{std::in_place, result->state, result->drift, result->lagging};
+    const Verdict verdict{std::in_place, result->state, result->drift, result->drift_tolerated, result->lagging};
     urgent_ |= std::exchange(verdicts_[spec.name], verdict) != verdict;
-    buffer_.add({.sequence = ++recorded_, .result = result, .is_run = is_run});
-    buffer_.change(spec.name, {std::move(result), fingerprints_.of(spec), std::move(ledger)});
+    finding.sequence = ++recorded_;
+    finding.definition = fingerprints_.definition_of(spec);
+    finding.term = tenure.term;
+    buffer_.add(std::move(finding));
+    if (!is_lone_sample(*result) || result->drift.total() > 0) {
+      buffer_.change(spec.name, {.result = result,
+                                 .fingerprint = fingerprints_.of(spec),
+                                 .ledger = std::move(ledger),
+                                 .next_run = tenure.next_run,
+                                 .term = tenure.term});
+    }
     const std::size_t dropped = buffer_.trim();
     lock.unlock();
     wake_.notify_one();
     count(WriteOutcome::dropped, dropped);
   }
 
-  void change(const std::string& comparison, StateChange change) {
+  Instant now() const { return clock_.now(); }
+
+  std::int64_t change(const std::string& comparison, StateChange change) {
     const std::scoped_lock lock(mutex_);
-    ++recorded_;
-    urgent_ |= change.paused_until.has_value();
+    urgent_ |= !change.ledger;
     buffer_.change(comparison, std::move(change));
     wake_.notify_one();
+    return ++recorded_;
+  }
+
+  void leave() {
+    const std::scoped_lock lock(mutex_);
+    leaving_ = true;
+    inquiry_.reset();
+    ++recorded_;
   }
 
   bool flush(Duration patience) {
@@ -85,7 +120,7 @@ class HistoryRecorder::Writer {
   }
 
  private:
-  using Verdict = std::optional<std::tuple<State, DriftCounts, bool>>;
+  using Verdict = std::optional<std::tuple<State, DriftCounts, std::uint64_t, bool>>;
 
   void work(const std::stop_token& stop) {
     int back_off = 0;
@@ -100,7 +135,7 @@ class HistoryRecorder::Writer {
         if (stop.stop_requested()) return;
         if (back_off == 0) warn(fmt::format("the history is unavailable: {}", failure.what()));
         count(WriteOutcome::error, 1);
-        back_off = std::clamp(back_off * 2, 1, kLongestBackOff);
+        back_off = std::clamp(back_off * 2, 1, holds_leases_ ? kLongestBackOffWithLeases : kLongestBackOff);
         await_retry(failure, back_off * options_.retry_delay, stop);
       }
     }
@@ -108,14 +143,23 @@ class HistoryRecorder::Writer {
 
   void attempt(const std::stop_token& stop) {
     if (!store_) store_ = open_(stop);
-    if (!restored_) restore(stop);
+    answer(stop);
     prune(stop);  // First, because it frees room in a full store.
     write(stop);
   }
 
-  void restore(const std::stop_token& stop) {
-    if (options_.on_restore) options_.on_restore(store_->states(stop));
-    const std::scoped_lock lock(mutex_);
+  void answer(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const auto inquiry = inquiry_;
+    const std::int64_t stored = stored_;
+    lock.unlock();
+    if (!inquiry) return;
+    News news = store_->inquire(*inquiry, stop);
+    lock.lock();
+    inquiry_.reset();
+    lock.unlock();
+    if (options_.on_news) options_.on_news(std::move(news), stored);
+    lock.lock();
     restored_ = true;
     progress_.notify_all();
   }
@@ -128,16 +172,18 @@ class HistoryRecorder::Writer {
 
   void write(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    if (buffer_.empty()) return;
+    if (stored_ == recorded_) return;
     HistoryBatch batch = buffer_.take();
+    batch.leaves = leaving_ && buffer_.empty();
     const std::int64_t reaches = buffer_.empty() ? recorded_ : stored_;
     urgent_ = !buffer_.empty();
     lock.unlock();
 
     batch.writer = name_;
     batch.written_at = clock_.now();
+    std::size_t refused = 0;
     try {
-      store_->write(batch, stop);
+      refused = store_->write(batch, stop);
     } catch (...) {
       lock.lock();
       buffer_.put_back(std::move(batch));
@@ -146,7 +192,8 @@ class HistoryRecorder::Writer {
       count(WriteOutcome::dropped, dropped);
       throw;
     }
-    count(WriteOutcome::ok, batch.findings.size());
+    count(WriteOutcome::ok, batch.findings.size() - refused);
+    count(WriteOutcome::refused, refused);
     lock.lock();
     stored_ = reaches;
     progress_.notify_all();
@@ -154,8 +201,8 @@ class HistoryRecorder::Writer {
 
   void await_work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    if (wake_.wait_until(lock, stop, next_prune_, [&] { return !buffer_.empty(); })) {
-      wake_.wait_until(lock, stop, std::min(next_prune_, Steady::now() + kLinger), [&] { return urgent_; });
+    if (wake_.wait_until(lock, stop, next_prune_, [&] { return stored_ < recorded_ || inquiry_; })) {
+      wake_.wait_until(lock, stop, std::min(next_prune_, Steady::now() + kLinger), [&] { return urgent_ || inquiry_; });
     }
   }
 
@@ -196,6 +243,9 @@ class HistoryRecorder::Writer {
   std::int64_t flush_until_failures_ = 0;
   bool urgent_ = false;
   bool restored_ = false;
+  bool leaving_ = false;
+  std::atomic<bool> holds_leases_ = false;
+  std::shared_ptr<const Inquiry> inquiry_;
   std::optional<std::string> refusal_;
 
   std::jthread thread_;
@@ -206,29 +256,38 @@ HistoryRecorder::HistoryRecorder(HistoryOpener open, const Clock& clock, Recorde
 
 HistoryRecorder::~HistoryRecorder() = default;
 
-bool HistoryRecorder::await_restore(Duration patience) { return writer_->await_restore(patience); }
+const std::string& HistoryRecorder::name() const { return writer_->name(); }
+
+void HistoryRecorder::inquire(Inquiry inquiry) { writer_->inquire(std::move(inquiry)); }
+
+bool HistoryRecorder::has_failed() const { return writer_->has_failed(); }
+
+bool HistoryRecorder::await_news(Duration patience) { return writer_->await_news(patience); }
 
 void HistoryRecorder::set_connections(const std::vector<ConnectionSpec>& connections) {
   writer_->set_fingerprints(Fingerprints(connections));
 }
 
 void HistoryRecorder::record_run(const ComparisonSpec& spec, std::shared_ptr<const CheckResult> result,
-                                 std::optional<std::string> ledger) {
-  writer_->record(spec, std::move(result), std::move(ledger), true);
+                                 std::optional<std::string> ledger, Tenure tenure) {
+  writer_->record(spec, {.result = std::move(result)}, std::move(ledger), tenure);
 }
 
 void HistoryRecorder::record_look(const ComparisonSpec& spec, std::shared_ptr<const CheckResult> result,
-                                  std::optional<std::string> ledger) {
-  writer_->record(spec, std::move(result), std::move(ledger), false);
+                                  std::optional<std::string> ledger, Tenure tenure) {
+  writer_->record(spec, {.result = std::move(result), .is_run = false}, std::move(ledger), tenure);
 }
 
-void HistoryRecorder::save_checkpoint(const std::string& comparison, std::string ledger) {
-  writer_->change(comparison, {.ledger = std::move(ledger)});
+void HistoryRecorder::record_review(const ComparisonSpec& spec, std::shared_ptr<const CheckResult> result,
+                                    Tenure tenure) {
+  writer_->record(spec, {.result = std::move(result), .is_run = false, .reviewed_at = writer_->now()}, {}, tenure);
 }
 
-void HistoryRecorder::save_pause(const std::string& comparison, std::optional<Instant> until) {
-  writer_->change(comparison, {.paused_until = std::make_optional(until)});
+std::int64_t HistoryRecorder::change(const std::string& comparison, StateChange change) {
+  return writer_->change(comparison, std::move(change));
 }
+
+void HistoryRecorder::leave() { writer_->leave(); }
 
 bool HistoryRecorder::flush(Duration patience) { return writer_->flush(patience); }
 

@@ -5,11 +5,14 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <functional>
 #include <sstream>
+#include <utility>
 
 #include "core/result_json.h"
 #include "daemon/metrics/process.h"
+#include "daemon/report/text.h"
 
 namespace driftd {
 namespace {
@@ -112,7 +115,8 @@ void add_verdicts(Page& page) {
                   [](const Samples& out, Result result) {
                     for (const State state : kStates) out.add(result.state == state, label("state", name_of(state)));
                   });
-  page.per_result("driftd_drift_alerting", "1 while drift is known, even if the last run failed.",
+  page.per_result("driftd_drift_alerting",
+                  "1 while drift that no gate tolerates is known, even if the last run failed.",
                   [](const Samples& out, Result result) { out.add(result.has_drift()); });
   page.per_result("driftd_lagging", "1 while the copy is behind by more than max_lag, whatever the state.",
                   [](const Samples& out, Result result) { out.add(result.lagging); });
@@ -139,6 +143,51 @@ void add_verdicts(Page& page) {
             [&](const Samples& out) { out.add(1, label("version", page.snapshot().version)); });
 }
 
+void add_cause_rows(const Samples& out, const CheckResult& result) {
+  std::map<std::pair<Cause::Kind, std::string>, std::uint64_t> rows;  // A column may have two time shifts.
+  for (const Cause& cause : result.explanation.causes) rows[{cause.kind, printable(cause.column)}] += cause.rows;
+  for (const auto& [cause, count] : rows)
+    out.add(count, label("cause", name_of(cause.first)), label("column", cause.second));
+}
+
+void add_schema_changes(const Samples& out, const CheckResult& result) {
+  std::map<SchemaChange::Kind, std::uint64_t> columns;
+  for (const SchemaChange& change : result.schema_changes) ++columns[change.kind];
+  for (const auto& [kind, count] : columns) out.add(count, label("kind", name_of(kind)));
+}
+
+void add_divergences(const Samples& out, const CheckResult& result) {
+  for (const StatisticsDiff& column : result.statistics) {
+    if (column.divergence) out.add(*column.divergence, label("column", printable(column.column)));
+  }
+}
+
+template <auto Field>
+void add_outcomes(const Samples& out, const CheckResult& result) {
+  for (const RuleOutcome& outcome : result.checks) {
+    out.add(outcome.*Field, label("check", outcome.name), label("side", outcome.side));
+  }
+}
+
+void add_explanations(Page& page) {
+  using Result = const CheckResult&;
+  page.per_result("driftd_tolerated_rows", "Drifted rows that a gate or an acknowledgement lets pass.",
+                  [](const Samples& out, Result result) { out.add(result.drift_tolerated); });
+  page.per_result("driftd_drift_cause_rows", "Drifted rows by their likely cause and column.", add_cause_rows);
+  page.per_result("driftd_schema_changes", "Columns that differ between the two schemas.", add_schema_changes);
+  page.per_result("driftd_check_passed", "1 for a rule of `checks` that held, 0 for one that failed.",
+                  add_outcomes<&RuleOutcome::passed>);
+  page.per_result("driftd_check_rows", "Rows that a rule of `checks` counted, or that break it.",
+                  add_outcomes<&RuleOutcome::rows>);
+  page.per_result("driftd_distribution_divergence", "KL divergence of the target's column from the source's.",
+                  add_divergences);
+  page.per_result("driftd_shifted_columns", "Columns whose divergence is over the threshold.",
+                  [](const Samples& out, Result result) {
+                    if (result.statistics.empty()) return;
+                    out.add(std::ranges::count_if(result.statistics, &StatisticsDiff::shifted));
+                  });
+}
+
 void add_run_counts(const Samples& out, const ComparisonStatus& status) {
   auto runs = status.totals.runs;
   // increase() misses a series' first step, so those that alerts watch start at zero.
@@ -155,8 +204,9 @@ void add_schedules(Page& page) {
                       [&](const Samples& out, Status status) { out.add(status.is_paused(now)); });
   page.per_comparison(Type::Gauge, "driftd_stale", "1 while the last full verification is too old.",
                       [&](const Samples& out, Status status) { out.add(status.is_stale(now)); });
-  page.per_comparison(Type::Gauge, "driftd_leader", "1 for each comparison that this daemon checks.",
-                      [](const Samples& out, Status) { out.add(1); });
+  page.per_comparison(Type::Gauge, "driftd_leader",
+                      "1 while this daemon checks the comparison, 0 while it follows another.",
+                      [](const Samples& out, Status status) { out.add(status.leader); });
   page.per_comparison(Type::Gauge, "driftd_next_run_timestamp_seconds", "When the next run is due.",
                       [](const Samples& out, Status status) { out.add(status.next_run); });
   page.per_comparison(Type::Counter, "driftd_runs_total", "Finished runs, by the state that they ended in.",
@@ -190,11 +240,12 @@ void add_connections(Page& page) {
 
 void add_daemon(Page& page) {
   const DaemonCounts& daemon = page.snapshot().daemon;
-  page.once(Type::Counter, "driftd_history_writes_total", "Results stored or dropped, and attempts that failed.",
-            [&](const Samples& out) {
+  page.once(Type::Counter, "driftd_history_writes_total",
+            "Results stored, dropped or refused, and attempts that failed.", [&](const Samples& out) {
               out.add(count_of(daemon.history_writes, WriteOutcome::ok), label("result", "ok"));
               out.add(count_of(daemon.history_writes, WriteOutcome::error), label("result", "error"));
               out.add(count_of(daemon.history_writes, WriteOutcome::dropped), label("result", "dropped"));
+              out.add(count_of(daemon.history_writes, WriteOutcome::refused), label("result", "refused"));
             });
   page.once(Type::Gauge, "driftd_config_last_reload_successful", "0 after a reload that was refused.",
             [&](const Samples& out) { out.add(daemon.reload_successful); });
@@ -215,12 +266,14 @@ void add_daemon(Page& page) {
 std::string verdict_series(const MetricsSnapshot& snapshot) {
   Page page(snapshot);
   add_verdicts(page);
+  add_explanations(page);
   return std::move(page).text();
 }
 
 std::string all_series(const MetricsSnapshot& snapshot) {
   Page page(snapshot);
   add_verdicts(page);
+  add_explanations(page);
   add_schedules(page);
   add_connections(page);
   add_daemon(page);

@@ -110,6 +110,15 @@ void Agenda::add(const std::vector<ComparisonConfig>& comparisons) {
   }
 }
 
+void Agenda::take_over(const std::string& name, Instant next_run, bool has_suspects) {
+  const Instant now = clock_.now();
+  update(name, [&](Entry& entry) {
+    const bool is_default = std::holds_alternative<std::monostate>(entry.schedule);
+    entry.slot = std::clamp(next_run, now, is_default ? now + entry.full_sweep : next_slot(entry.schedule, now, now));
+    if (has_suspects) entry.follow_up = now;
+  });
+}
+
 void Agenda::remove(const std::string& name) {
   by_time_.erase({entries_.at(name).listed_at, name});
   entries_.erase(name);
@@ -147,6 +156,11 @@ void Agenda::request_sweep(const std::string& name) {
 
 void Agenda::pause_until(const std::string& name, Instant until) {
   update(name, [until](Entry& entry) { entry.paused_until = until; });
+}
+
+bool Agenda::is_busy(const std::string& name) const {
+  const Entry& entry = entries_.at(name);
+  return entry.running || entry.owed || entry.sweep_requested;
 }
 
 std::optional<Instant> Agenda::next_due() const {

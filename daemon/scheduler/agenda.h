@@ -40,6 +40,8 @@ class Agenda {
   // Lists new comparisons and restarts the schedule of changed ones, which stay paused or running. An interval runs
   // once at the start, and those starts are spread.
   void add(const std::vector<ComparisonConfig>& comparisons);
+  // Goes on with the schedule of another daemon, unless its own would run sooner.
+  void take_over(const std::string& name, Instant next_run, bool has_suspects);
   void remove(const std::string& name);
 
   // Each counts as running until finish() or abandon().
@@ -54,6 +56,8 @@ class Agenda {
   // A time that has passed resumes.
   void pause_until(const std::string& name, Instant until);
 
+  // Whether a check of it is running, requested, or waiting for another try.
+  [[nodiscard]] bool is_busy(const std::string& name) const;
   // When take_due() next has something.
   [[nodiscard]] std::optional<Instant> next_due() const;
   // The comparison's next run, follow-ups aside.

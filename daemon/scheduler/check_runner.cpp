@@ -74,6 +74,7 @@ void CheckRunner::set_workers(std::size_t workers) {
 
 JobId CheckRunner::start(RunnerJob job) {
   const JobId id = next_id_++;
+  job.options.shared_passes = shared_passes_;
   active_.emplace(id, std::make_unique<Active>(loop_, std::move(job)));
   enqueue(id);
   return id;

@@ -33,7 +33,7 @@ struct RunnerJob {
   ComparisonSpec spec;
   Route route;
   std::shared_ptr<Ledger> ledger;
-  CheckOptions options;                                   // The runner draws the seed.
+  CheckOptions options;                                   // The runner sets the seed and the shared passes.
   std::optional<Duration> timeout;                        // Counted from the first step.
   std::function<void(JobId, std::string)> on_checkpoint;  // Optional. Gets the saved ledger every few seconds.
   std::function<void(JobId, Outcome)> on_finish;
@@ -73,6 +73,7 @@ class CheckRunner {
   const Clock& clock_;
   StepQueue queue_;
   Timer opening_;
+  std::shared_ptr<SharedPasses> shared_passes_ = new_shared_passes();
   JobId next_id_ = 0;
   std::map<JobId, std::unique_ptr<Active>> active_;
 };

@@ -25,6 +25,7 @@ class Connections {
   // Whether both of the comparison's connections are shared with `previous`.
   [[nodiscard]] bool same_route(const ComparisonSpec& comparison, const Connections& previous) const;
   [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::shared_ptr<Endpoint> endpoint(const std::string& name) const { return entries_.at(name).endpoint; }
 
  private:
   struct Entry {

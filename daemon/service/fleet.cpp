@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "core/confirm/review.h"
 #include "core/result_json.h"
-#include "daemon/history/fingerprint.h"
 #include "daemon/service/log.h"
 
 namespace driftd {
@@ -15,32 +15,42 @@ namespace {
 // How long a step may block before others take its worker's place.
 constexpr Duration kPatience = std::chrono::seconds(2);
 
-void log_about(const std::string& name, LogLevel level, std::string_view message, JsonFields fields = {}) {
-  fields.emplace(fields.begin(), "comparison", json_string(name));
-  write_log(level, message, fields);
-}
-
 }  // namespace
 
-Fleet::Fleet(EventLoop& loop, const Clock& clock, const Audience& audience)
-    : clock_(clock), audience_(audience), agenda_(clock), runner_(loop, clock, 1, kPatience), alarm_(loop) {}
+Fleet::Fleet(EventLoop& loop, const Clock& clock, const Audience& audience, Hooks hooks)
+    : clock_(clock),
+      audience_(audience),
+      hooks_(std::move(hooks)),
+      agenda_(clock),
+      runner_(loop, clock, 1, kPatience),
+      alarm_(loop) {}
+
+Offers Fleet::offers() const {
+  Offers offers;
+  for (const auto& [name, member] : members_) offers.emplace(name, member.offer);
+  return offers;
+}
 
 void Fleet::configure(const Config& config, Connections connections) {
   drop_all_but(config.comparisons);
   const Fingerprints fingerprints(config.connections);
-  std::vector<ComparisonConfig> changed;
+  std::vector<ComparisonConfig> restarted;
   for (const ComparisonConfig& comparison : config.comparisons) {
     const auto member = members_.find(comparison.spec.name);
     if (member != members_.end() && member->second.config == comparison &&
         connections.same_route(comparison.spec, connections_)) {
       continue;
     }
-    reconfigure(comparison, fingerprints.of(comparison.spec));
-    changed.push_back(comparison);
+    reconfigure(comparison, fingerprints);
+    if (checks(comparison.spec.name)) restarted.push_back(comparison);
   }
   connections_ = std::move(connections);
-  agenda_.add(changed);
-  for (const ComparisonConfig& comparison : changed) show_next_run(comparison.spec.name);
+  agenda_.add(restarted);
+  for (const ComparisonConfig& comparison : restarted) {
+    const Member& member = members_.at(comparison.spec.name);
+    show_next_run(member);
+    review(member);
+  }
   runner_.set_workers(config.workers);
 }
 
@@ -48,54 +58,54 @@ void Fleet::drop_all_but(const std::vector<ComparisonConfig>& comparisons) {
   std::set<std::string_view> kept;
   for (const ComparisonConfig& comparison : comparisons) kept.insert(comparison.spec.name);
   std::erase_if(members_, [&](const auto& entry) {
-    const auto& [name, member] = entry;
+    const std::string& name = entry.first;
     if (kept.contains(name)) return false;
-    if (member.job) runner_.cancel(*member.job);
-    agenda_.remove(name);
+    const ComparisonSpec& spec = entry.second.config.spec;
+    // A pattern's table was dropped, or its listing works again.
+    if (checks(name) && (spec.from_pattern || !spec.unlisted.empty()))
+      audience_.history.change(name, {.retires = true});
+    put_down(name);
     audience_.board.remove(name);
     audience_.webhook.forget(name);
     return true;
   });
 }
 
-void Fleet::reconfigure(const ComparisonConfig& comparison, std::string fingerprint) {
+void Fleet::reconfigure(const ComparisonConfig& comparison, const Fingerprints& fingerprints) {
   const std::string& name = comparison.spec.name;
   Member& member = members_[name];
   member.config = comparison;
+  member.configured_at = clock_.now();
   if (member.job) {
     member.outdated = true;
     runner_.cancel(*member.job);
   }
-  const auto before = audience_.board.find(name);
-  if (member.fingerprint != fingerprint) {
-    member.fingerprint = std::move(fingerprint);
-    member.ledger = new_ledger();
+  const Offer before =
+      std::exchange(member.offer, {fingerprints.of(comparison.spec), fingerprints.definition_of(comparison.spec)});
+  if (before.fingerprint != member.offer.fingerprint) {
+    member.saved_ledger.clear();
+    member.has_own_result = false;
     audience_.board.remove(name);
-    if (before) audience_.history.save_checkpoint(name, {});
+    if (member.ledger) {
+      member.ledger = new_ledger();
+      save_progress(member, {});
+    }
   }
   audience_.board.add(name, stale_after(comparison, clock_.now()));
-  if (before) audience_.board.set_paused_until(name, before->paused_until);
-}
-
-void Fleet::restore(const std::vector<SavedState>& states) {
-  for (const SavedState& saved : states) {
-    if (const auto member = members_.find(saved.comparison); member != members_.end()) restore(member->second, saved);
+  audience_.board.set_paused_until(name, member.paused_until);
+  if (!member.ledger) {
+    audience_.board.set_checker(name, false, {});
+    publish_stored(audience_, comparison.spec, *shown(member));
   }
 }
 
-void Fleet::restore(Member& member, const SavedState& saved) {
-  if (!member.ever_paused && saved.paused_until > clock_.now()) apply_pause(saved.comparison, saved.paused_until);
-  if (saved.result) {
-    if (saved.fingerprint != member.fingerprint) return;
-    if (audience_.board.restore(*saved.result)) audience_.webhook.restore(*saved.result);
-  }
-  if (member.ever_checked || saved.ledger.empty()) return;
-  try {
-    member.ledger = load_ledger(saved.ledger);
-  } catch (const Error& error) {
-    log_about(saved.comparison, LogLevel::warn, "saved progress is unreadable; starting with a full sweep",
-              {{"error", json_string(error.what())}});
-  }
+bool Fleet::checks(const std::string& name) const {
+  const auto member = members_.find(name);
+  return member != members_.end() && member->second.ledger;
+}
+
+std::int64_t Fleet::lease_of(const std::string& name) const {
+  return checks(name) ? members_.at(name).term.value_or(0) : 0;
 }
 
 void Fleet::wake() {
@@ -103,6 +113,8 @@ void Fleet::wake() {
     if (runner_.idle()) after_stop_();
     return;
   }
+  if (!hooks_.may_act()) return;
+  expire_acks();
   for (const Agenda::Due& due : agenda_.take_due()) start(due);
   if (const auto next = agenda_.next_due()) alarm_.set(*next - clock_.now(), [this] { wake(); });
 }
@@ -110,29 +122,36 @@ void Fleet::wake() {
 void Fleet::run_now(const std::string& name) {
   if (!members_.contains(name)) return;
   log_about(name, LogLevel::info, "sweep requested");
+  if (!checks(name)) {
+    audience_.history.change(name, {.requests_sweep = true});
+    return;
+  }
   agenda_.request_sweep(name);
-  show_next_run(name);
+  show_next_run(members_.at(name));
   wake();
 }
 
 void Fleet::pause(const std::string& name, std::optional<Instant> until) {
   if (!members_.contains(name)) return;
-  members_.at(name).ever_paused = true;
-  audience_.history.save_pause(name, until);
-  apply_pause(name, until);
+  Member& member = members_.at(name);
+  member.pause_change = audience_.history.change(name, {.paused_until = std::make_optional(until)});
+  apply_pause(member, until);
   wake();
 }
 
-void Fleet::apply_pause(const std::string& name, std::optional<Instant> until) {
-  agenda_.pause_until(name, until.value_or(Instant{}));
-  audience_.board.set_paused_until(name, until);
-  show_next_run(name);
+void Fleet::apply_pause(Member& member, std::optional<Instant> until) {
+  member.paused_until = until;
+  audience_.board.set_paused_until(member.name(), until);
+  if (member.ledger) {
+    agenda_.pause_until(member.name(), until.value_or(Instant{}));
+    show_next_run(member);
+  }
   if (!until) {
-    log_about(name, LogLevel::info, "resumed");
+    log_about(member.name(), LogLevel::info, "resumed");
     return;
   }
-  if (const auto job = members_.at(name).job) runner_.cancel(*job);
-  log_about(name, LogLevel::info, "paused", {{"until", json_time(until)}});
+  if (member.job) runner_.cancel(*member.job);
+  log_about(member.name(), LogLevel::info, "paused", {{"until", json_time(until)}});
 }
 
 void Fleet::stop(EventLoop::Task then) {
@@ -143,36 +162,37 @@ void Fleet::stop(EventLoop::Task then) {
 
 void Fleet::start(const Agenda::Due& due) {
   Member& member = members_.at(due.name);
-  member.ever_checked = true;
+  member.acks_changed = false;
   const auto on_checkpoint = [this, name = due.name](JobId job, std::string ledger) {
     const Member* const current = owner(name, job);
     if (current == nullptr || current->outdated) return;
-    audience_.history.save_checkpoint(name, std::move(ledger));
+    save_progress(*current, std::move(ledger));
     log_about(name, LogLevel::debug, "progress saved");
   };
   const auto on_finish = [this, due](JobId job, Outcome outcome) {
     if (Member* const current = owner(due.name, job)) {
       conclude(*current, due.request, std::move(outcome));
-      show_next_run(due.name);
+      show_next_run(*current);
+      hooks_.on_check_end(due.name);
     }
     wake();
   };
   member.job = runner_.start({.spec = member.config.spec,
                               .route = connections_.route(member.config.spec),
                               .ledger = member.ledger,
-                              .options = {.request = due.request, .unattended = true},
+                              .options = {.request = due.request, .unattended = true, .acks = member.acks},
                               .timeout = member.config.timeout,
                               .on_checkpoint = on_checkpoint,
                               .on_finish = on_finish});
-  show_next_run(due.name);
+  show_next_run(member);
   log_about(due.name, LogLevel::debug, due.request == Request::follow_up ? "follow-up queued" : "run queued");
 }
 
 void Fleet::conclude(Member& member, Request request, Outcome outcome) {
-  const std::string& name = member.config.spec.name;
+  const std::string& name = member.name();
   const std::optional<Failure>& error = outcome.result.error;
   member.job.reset();
-  if (std::exchange(member.outdated, false)) {
+  if (std::exchange(member.outdated, false) || !hooks_.may_act()) {
     agenda_.abandon(name);
     return;
   }
@@ -184,13 +204,34 @@ void Fleet::conclude(Member& member, Request request, Outcome outcome) {
     log_about(name, LogLevel::warn, "check failed; retrying",
               {{"delay_seconds", fmt::to_string(seconds_of(*delay))}, {"error", json_string(error->message)}});
   } else {
-    publish(audience_, member.config.spec, request, std::move(outcome));
+    if (member.acks_changed) {
+      outcome.result =
+          reviewed(std::move(outcome.result), member.config.spec, *member.ledger, member.acks, clock_.now());
+    }
+    member.saved_ledger = *outcome.saved_ledger;
+    member.has_own_result = true;
+    publish(audience_, member.config.spec, request, std::move(outcome), tenure_of(member));
     return;
   }
-  audience_.history.save_checkpoint(name, std::move(*outcome.saved_ledger));
+  save_progress(member, std::move(*outcome.saved_ledger));
 }
 
-void Fleet::show_next_run(const std::string& name) { audience_.board.set_next_run(name, agenda_.next_run(name)); }
+// Whoever takes over from this ledger has a check to finish.
+void Fleet::save_progress(const Member& member, std::string ledger) {
+  audience_.history.change(member.name(), {.ledger = std::move(ledger), .next_run = clock_.now(), .term = member.term});
+}
+
+void Fleet::show_next_run(const Member& member) {
+  audience_.board.set_next_run(member.name(), agenda_.next_run(member.name()));
+}
+
+Tenure Fleet::tenure_of(const Member& member) const {
+  return {member.term, member.job ? clock_.now() : agenda_.next_run(member.name())};
+}
+
+std::shared_ptr<const CheckResult> Fleet::shown(const Member& member) const {
+  return audience_.board.find(member.name())->result;
+}
 
 Fleet::Member* Fleet::owner(const std::string& name, JobId job) {
   const auto member = members_.find(name);

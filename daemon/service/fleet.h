@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,6 +10,7 @@
 
 #include "config/config.h"
 #include "core/history_store.h"
+#include "daemon/history/fingerprint.h"
 #include "daemon/scheduler/agenda.h"
 #include "daemon/scheduler/check_runner.h"
 #include "daemon/scheduler/connections.h"
@@ -15,22 +18,40 @@
 
 namespace driftd {
 
-// The comparisons under `serve`: starts each when the agenda says so, keeps its ledger, and publishes its results.
+// The comparisons under `serve`. Those that it has taken up, it starts when the agenda says so, keeping their ledgers
+// and publishing their results. The others only show what the history says of them.
 // Use from the loop's thread. Requests for a name that is not configured are ignored.
 class Fleet {
  public:
-  Fleet(EventLoop& loop, const Clock& clock, const Audience& audience);
+  struct Hooks {
+    std::function<bool()> may_act;  // While it is false, no check starts, and one that ends is done again later.
+    std::function<void(const std::string& name)> on_check_end;
+  };
+
+  Fleet(EventLoop& loop, const Clock& clock, const Audience& audience, Hooks hooks);
 
   [[nodiscard]] const Connections& connections() const { return connections_; }
+  [[nodiscard]] Offers offers() const;
 
   // An unchanged comparison carries on. A changed one starts its schedule again, and keeps its verdict and ledger
-  // only if it still compares the same thing.
+  // only if it still compares the same thing. A new one waits to be taken up.
   void configure(const Config& config, Connections connections);
-  // Takes what the history holds, except where something newer has happened.
-  void restore(const std::vector<SavedState>& states);
+  // Takes what the history holds, except where something newer has happened. `stored` is as in on_news.
+  void absorb(SavedState saved, std::int64_t stored);
+
+  // Begins to check each from its last known ledger, or goes on checking it under another term.
+  void take_up(const std::map<std::string, Term>& terms);
+  // Stops checking it, and forgets a check that is running.
+  void put_down(const std::string& name);
+  // Puts it down and gives up its lease, unless a check of it is under way or owed. Returns whether it did.
+  bool hand_over(const std::string& name, Term term);
+  [[nodiscard]] bool checks(const std::string& name) const;
+  // The term of the lease under which it checks the comparison, or zero.
+  [[nodiscard]] std::int64_t lease_of(const std::string& name) const;
 
   // Starts what is due, and sets a timer for what comes next.
   void wake();
+  // These two reach the daemon that checks the comparison.
   void run_now(const std::string& name);
   // Unset resumes.
   void pause(const std::string& name, std::optional<Instant> until);
@@ -40,31 +61,54 @@ class Fleet {
  private:
   struct Member {
     ComparisonConfig config;
-    std::string fingerprint;
-    std::shared_ptr<Ledger> ledger;
+    Offer offer;
+    Instant configured_at{};
+    std::string saved_ledger;  // Goes with the result on the board.
+    std::vector<Ack> acks;
+    std::optional<Instant> paused_until;
+    std::int64_t pause_change = 0;  // The recorder's number for the last pause that was asked of this daemon.
+
+    std::shared_ptr<Ledger> ledger;  // Null unless it is taken up.
+    Term term;
     std::optional<JobId> job;
-    bool outdated = false;  // The running check began under an earlier configuration.
-    bool ever_checked = false;
-    bool ever_paused = false;
+    bool outdated = false;      // The running check began under an earlier configuration.
+    bool acks_changed = false;  // Since the running check began.
+    bool has_own_result = false;
+
+    [[nodiscard]] const std::string& name() const { return config.spec.name; }
   };
 
+  // In fleet.cpp: running the checks.
   void drop_all_but(const std::vector<ComparisonConfig>& comparisons);
-  void reconfigure(const ComparisonConfig& comparison, std::string fingerprint);
-  void restore(Member& member, const SavedState& saved);
+  void reconfigure(const ComparisonConfig& comparison, const Fingerprints& fingerprints);
   void start(const Agenda::Due& due);
   void conclude(Member& member, Request request, Outcome outcome);
-  void apply_pause(const std::string& name, std::optional<Instant> until);
-  void show_next_run(const std::string& name);
-  // Null once a reload has removed the comparison.
+  void save_progress(const Member& member, std::string ledger);
+  void apply_pause(Member& member, std::optional<Instant> until);
+  void show_next_run(const Member& member);
+  [[nodiscard]] Tenure tenure_of(const Member& member) const;
+  [[nodiscard]] std::shared_ptr<const CheckResult> shown(const Member& member) const;
+  // Null once the comparison was removed or put down.
   [[nodiscard]] Member* owner(const std::string& name, JobId job);
+
+  // In fleet_handover.cpp: what comes from the history.
+  void absorb_verdict(Member& member, SavedState& saved);
+  void change_term(Member& member, Term term);
+  void resume(Member& member);
+  void set_acks(Member& member, std::vector<Ack> acks);
+  void expire_acks();
+  // Judges the shown result again, with no query.
+  void review(const Member& member);
 
   const Clock& clock_;
   Audience audience_;
+  Hooks hooks_;
   Connections connections_;
   Agenda agenda_;
   CheckRunner runner_;
   Timer alarm_;
   std::map<std::string, Member> members_;
+  Instant next_expiry_ = Instant::max();
   EventLoop::Task after_stop_;
 };
 

@@ -55,4 +55,9 @@ void write_log(LogLevel level, std::string_view message, const JsonFields& field
   }
 }
 
+void log_about(const std::string& name, LogLevel level, std::string_view message, JsonFields fields) {
+  fields.emplace(fields.begin(), "comparison", json_string(name));
+  write_log(level, message, fields);
+}
+
 }  // namespace driftd

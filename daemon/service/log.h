@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "config/config.h"
@@ -13,5 +14,7 @@ using LogLevel = LogConfig::Level;
 void configure_log(const LogConfig& config);
 // One line on standard error. In text, the fields follow the message as name=value.
 void write_log(LogLevel level, std::string_view message, const JsonFields& fields = {});
+// The same about one comparison.
+void log_about(const std::string& name, LogLevel level, std::string_view message, JsonFields fields = {});
 
 }  // namespace driftd

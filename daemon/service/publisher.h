@@ -15,8 +15,12 @@ struct Audience {
   Webhook& webhook;
 };
 
-// Tells them of a finished check. A follow-up is logged and listed as a run only when it scanned, or changes the
-// state or the drift. The comparison must be on the board.
-void publish(const Audience& audience, const ComparisonSpec& spec, Request request, Outcome outcome);
+// Tells them of a finished check. A follow-up is logged and listed as a run only when it scanned, or changes
+// what is said of the drift. The comparison must be on the board.
+void publish(const Audience& audience, const ComparisonSpec& spec, Request request, Outcome outcome, Tenure tenure);
+// Tells them of the shown result, judged anew under other acks or settings.
+void publish_review(const Audience& audience, const ComparisonSpec& spec, CheckResult result, Tenure tenure);
+// Shows a result from the history, which whoever found it has announced.
+void publish_stored(const Audience& audience, const ComparisonSpec& spec, CheckResult result);
 
 }  // namespace driftd

@@ -12,8 +12,10 @@
 #include "daemon/metrics/metrics.h"
 #include "daemon/scheduler/termination.h"
 #include "daemon/service/fleet.h"
+#include "daemon/service/liaison.h"
 #include "daemon/service/log.h"
 #include "daemon/service/systemd.h"
+#include "daemon/service/table_watch.h"
 
 namespace driftd {
 namespace {
@@ -31,42 +33,57 @@ void log_warning(const std::string& message) { write_log(LogLevel::warn, message
 
 class Service {
  public:
-  explicit Service(const ConfigSource& load) : Service(load, load()) {}
+  explicit Service(const ConfigSource& load) : Service(load, FirstListing(load())) {}
 
   void run() {
-    history_.await_restore(kRestorePatience);
+    history_.await_news(kRestorePatience);
     // After the restored states, which are in the loop's queue by now, so that no scrape sees the gauges without them.
     loop_.post([this] { open(); });
     loop_.run();
+    if (has_leases()) history_.leave();
+    const bool recorded = history_.flush(kHistoryPatience);
     if (failure_) std::rethrow_exception(failure_);
-    if (!history_.flush(kHistoryPatience)) log_warning("some results were not recorded in the history");
+    if (!recorded) log_warning("some results were not recorded in the history");
     if (!webhook_.flush(kWebhookPatience)) log_warning("some webhook messages were not sent");
     write_log(LogLevel::info, "stopped");
   }
 
  private:
-  Service(const ConfigSource& load, const Config& config)
+  Service(const ConfigSource& load, const FirstListing& first) : Service(load, first.expanded, first.expander) {
+    tables_.follow(first.written, fleet_.connections(), [this](const Config& config) { change_tables(config); });
+  }
+
+  Service(const ConfigSource& load, const Config& config, const Expander& expander)
       : load_(load),
         server_config_(config.server),
         history_config_(config.history.value_or(HistoryConfig{})),
+        history_lock_(history_config_.connection),
         termination_(loop_, ExitCode::ok, [this] { shut_down(); }),
         board_(clock_),
         metrics_(board_, DRIFTD_VERSION),
         webhook_(config.webhook, {.on_warning = log_warning}),
         history_(history_opener(history_config_.connection), clock_, recorder_options(config.log)),
-        fleet_(loop_, clock_, {.board = board_, .history = history_, .webhook = webhook_}),
-        pulse_(loop_) {
+        fleet_(loop_, clock_, audience(),
+               {.may_act = [this] { return liaison_.may_act(); },
+                .on_check_end = [this](const std::string& name) { liaison_.offer_to_heir(name); }}),
+        liaison_(fleet_, audience(), has_leases()),
+        pulse_(loop_),
+        tables_(loop_, expander, [this](const Config& expanded) { change_tables(expanded); }) {
     loop_.on_signal(SIGHUP, [this] { reload(); });
     apply(config, connect(config));
   }
+
+  [[nodiscard]] bool has_leases() const { return history_config_.connection.driver == Driver::postgres; }
+  Audience audience() { return {.board = board_, .history = history_, .webhook = webhook_}; }
 
   RecorderOptions recorder_options(const LogConfig& log) {
     configure_log(log);  // The recorder may warn at once.
     return {
         .retention = history_config_.retention,
-        .on_restore =
-            [this](std::vector<SavedState> states) {
-              loop_.post([this, states = std::move(states)] { fleet_.restore(states); });
+        .on_news =
+            [this](News news, std::int64_t stored) {
+              loop_.post(
+                  [this, news = std::move(news), stored]() mutable { liaison_.on_news(std::move(news), stored); });
             },
         .on_write = [this](WriteOutcome outcome, std::size_t count) { metrics_.count_history_writes(outcome, count); },
         .on_warning = log_warning};
@@ -94,6 +111,7 @@ class Service {
       loop_.stop();
       return;
     }
+    liaison_.pulse();  // So that a ready daemon shows its next runs.
     ready_ = true;
     write_log(LogLevel::info, "driftd " DRIFTD_VERSION " listening on " + server_->url(), size_fields());
     notify_systemd("READY=1");
@@ -102,6 +120,7 @@ class Service {
 
   // Only a pass of the scheduler feeds the watchdog. The pass also catches up with a jump of the wall clock.
   void pulse() {
+    liaison_.pulse();
     fleet_.wake();
     last_pulse_ = Steady::now();
     if (watchdog_) notify_systemd("WATCHDOG=1");
@@ -118,7 +137,14 @@ class Service {
     webhook_.reconfigure(config.webhook);
     history_.set_connections(config.connections);
     fleet_.configure(config, std::move(connections));
+    liaison_.note_configuration();
     metrics_.set_reload_successful(true);
+  }
+
+  void change_tables(const Config& config) {
+    fleet_.configure(config, fleet_.connections());
+    liaison_.note_configuration();
+    if (ready_) fleet_.wake();
   }
 
   void reload() {
@@ -126,19 +152,21 @@ class Service {
     notify_systemd_of_reload();
     try {
       const Config config = load_();
-      Connections connections = connect(config);
+      const Connections connections = connect(config);
       server_->set_token(config.server);  // The last step that can fail.
-      apply(config, std::move(connections));
-      warn_of_fixed_settings(config);
-      metrics_.keep_connections(fleet_.connections().names());
-      write_log(LogLevel::info, "configuration reloaded", size_fields());
+      tables_.follow(config, connections, [this, connections](const Config& expanded) {
+        apply(expanded, connections);
+        warn_of_fixed_settings(expanded);
+        metrics_.keep_connections(fleet_.connections().names());
+        write_log(LogLevel::info, "configuration reloaded", size_fields());
+        fleet_.wake();
+      });
     } catch (const std::exception& error) {
       metrics_.keep_connections(fleet_.connections().names());
       metrics_.set_reload_successful(false);
       write_log(LogLevel::error, "reload failed; the old configuration stays", {{"error", json_string(error.what())}});
     }
     notify_systemd("READY=1");
-    fleet_.wake();
   }
 
   void warn_of_fixed_settings(const Config& config) const {
@@ -156,6 +184,7 @@ class Service {
     ready_ = false;
     notify_systemd("STOPPING=1");
     write_log(LogLevel::info, "stopping");
+    tables_.stop();
     fleet_.stop([this] { loop_.stop(); });
   }
 
@@ -164,6 +193,7 @@ class Service {
   const ConfigSource& load_;
   const ServerConfig server_config_;
   const HistoryConfig history_config_;
+  const DaemonLock history_lock_;
   const std::optional<Duration> watchdog_ = watchdog_timeout();
   std::atomic<bool> ready_ = false;
   std::atomic<Steady::time_point> last_pulse_ = Steady::now();
@@ -177,7 +207,9 @@ class Service {
   Webhook webhook_;
   HistoryRecorder history_;
   Fleet fleet_;
+  Liaison liaison_;
   Timer pulse_;
+  TableWatch tables_;
   std::optional<HttpServer> server_;
 };
 

@@ -30,14 +30,11 @@ void StatusBoard::publish_look(std::shared_ptr<const CheckResult> result) {
   change(result->comparison, [&](ComparisonStatus& status) { status.result = std::move(result); });
 }
 
-bool StatusBoard::restore(CheckResult result) {
-  const auto restored = std::make_shared<const CheckResult>(std::move(result));
-  bool shown = false;
-  change(restored->comparison, [&](ComparisonStatus& status) {
-    shown = status.result->state == State::unknown;
-    if (shown) status.result = restored;
+void StatusBoard::set_checker(const std::string& name, bool leader, const std::string& other_host) {
+  change(name, [&](ComparisonStatus& status) {
+    status.leader = leader;
+    status.checked_by = other_host;
   });
-  return shown;
 }
 
 void StatusBoard::set_next_run(const std::string& name, std::optional<Instant> when) {

@@ -29,6 +29,8 @@ struct ComparisonStatus {
   Instant added_at{};
   std::optional<Duration> stale_after;  // How old `verified_through` may get. Unset: never stale.
   RunTotals totals;
+  bool leader = true;      // This daemon checks it. If not, the result is another's, read from the history.
+  std::string checked_by;  // The host of that other daemon. Empty when there is none.
 
   [[nodiscard]] bool is_paused(Instant now) const { return paused_until && *paused_until > now; }
   // A comparison that was never verified ages from when it was added.
@@ -52,10 +54,9 @@ class StatusBoard {
 
   // Shows the result and counts it as a run. Unless it `scanned`, its `rows_checked` repeat an earlier run's.
   void publish_run(std::shared_ptr<const CheckResult> result, bool scanned = true);
-  // Shows the result of a follow-up look.
+  // Shows the result of a follow-up look, or one from the history.
   void publish_look(std::shared_ptr<const CheckResult> result);
-  // Shows a result from the history, unless there is one already. Returns whether it did.
-  bool restore(CheckResult result);
+  void set_checker(const std::string& name, bool leader, const std::string& other_host);
   void set_next_run(const std::string& name, std::optional<Instant> when);
   void set_paused_until(const std::string& name, std::optional<Instant> when);
 

@@ -6,8 +6,8 @@
 
 namespace driftd {
 
-// A result's error, drift, lag and suspects in a phrase without keys, as in "2 missing, 1 changed". Empty when it has
-// none. Not escaped.
+// A result's error, drift, failed checks, lag and suspects in a phrase without keys, as in "2 missing, 1 changed".
+// Empty when it has none. Not escaped.
 [[nodiscard]] std::string findings_of(const CheckResult& result);
 
 }  // namespace driftd

@@ -1,9 +1,15 @@
-# last_over_time keeps an alert firing while the daemon restarts.
+# last_over_time keeps an alert firing while the daemon restarts. Daemons that share a history each export every
+# comparison, so `without (instance, pod)` makes one alert of them, which also outlasts a takeover.
 groups:
   - name: driftd-comparisons
     rules:
       - alert: DriftdDrift
-        expr: last_over_time(driftd_drift_alerting[5m]) == 1
+        # The leader has the last word, so a dead daemon's last sample does not outlast a repair.
+        expr: |
+          (
+            max without (instance, pod) (driftd_drift_alerting and driftd_leader == 1)
+              or max without (instance, pod) (last_over_time(driftd_drift_alerting[5m]))
+          ) == 1
         labels:
           severity: critical
         annotations:
@@ -11,7 +17,8 @@ groups:
           runbook_url: docs/runbooks.md#driftddrift
 
       - alert: DriftdLagging
-        expr: last_over_time(driftd_lagging[5m]) == 1 unless last_over_time(driftd_paused[5m]) == 1
+        expr: |
+          max without (instance, pod) (last_over_time(driftd_lagging[5m]) unless last_over_time(driftd_paused[5m]) == 1) == 1
         labels:
           severity: warning
         annotations:
@@ -20,8 +27,10 @@ groups:
 
       - alert: DriftdCheckFailing
         expr: |
-          last_over_time(driftd_comparison_state{state="error"}[5m]) == 1
-            unless ignoring (state) last_over_time(driftd_paused[5m]) == 1
+          max without (instance, pod) (
+            last_over_time(driftd_comparison_state{state="error"}[5m])
+              unless ignoring (state) last_over_time(driftd_paused[5m]) == 1
+          ) == 1
         for: 10m
         labels:
           severity: warning
@@ -30,13 +39,30 @@ groups:
           runbook_url: docs/runbooks.md#driftdcheckfailing
 
       - alert: DriftdStale
-        expr: last_over_time(driftd_stale[5m]) == 1
+        expr: max without (instance, pod) (last_over_time(driftd_stale[5m])) == 1
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.comparison }} has not been fully verified for three sweep periods."
           runbook_url: docs/runbooks.md#driftdstale
+
+      - alert: DriftdDistributionShift
+        expr: max without (instance, pod) (last_over_time(driftd_shifted_columns[5m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "The values of a column in {{ $labels.comparison }} are distributed differently in the copy."
+          runbook_url: docs/runbooks.md#driftddistributionshift
+
+      - alert: DriftdNoLeader
+        expr: max without (instance, pod) (driftd_leader) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "No daemon that Prometheus can see checks {{ $labels.comparison }}."
+          runbook_url: docs/runbooks.md#driftdnoleader
 
       # For `driftd run --metrics-file`, which has no schedule and so no driftd_stale.
       - alert: DriftdRunMissing
@@ -55,7 +81,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Prometheus cannot reach driftd, so drift would go unseen.
+          summary: Prometheus cannot reach driftd, so drift would go unseen unless another daemon takes over.
           runbook_url: docs/runbooks.md#driftddown
 
       - alert: DriftdReloadFailed

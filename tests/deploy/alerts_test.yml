@@ -20,6 +20,35 @@ tests:
       - { alertname: DriftdDrift, eval_time: 3m, exp_alerts: *drift }
       - { alertname: DriftdDrift, eval_time: 5m }
 
+  - name: two daemons make one alert, which outlasts a takeover and follows the leader
+    interval: 1m
+    input_series:
+      - { series: 'driftd_drift_alerting{comparison="orders",instance="a"}', values: 1 1 stale }
+      - { series: 'driftd_leader{comparison="orders",instance="a"}', values: 1 1 stale }
+      - { series: 'driftd_drift_alerting{comparison="orders",instance="b"}', values: 1 1 1 1 0 }
+      - { series: 'driftd_leader{comparison="orders",instance="b"}', values: 0 0 0 1 1 }
+    alert_rule_test:
+      - { alertname: DriftdDrift, eval_time: 1m, exp_alerts: *drift }
+      - { alertname: DriftdDrift, eval_time: 2m, exp_alerts: *drift }
+      - { alertname: DriftdDrift, eval_time: 3m, exp_alerts: *drift }
+      - { alertname: DriftdDrift, eval_time: 4m }
+
+  - name: a shift and a comparison without a leader fire once each
+    interval: 1m
+    input_series:
+      - { series: 'driftd_shifted_columns{comparison="orders",instance="a"}', values: 2+0x10 }
+      - { series: 'driftd_shifted_columns{comparison="orders",instance="b"}', values: 2+0x10 }
+      - { series: 'driftd_leader{comparison="orders",instance="a"}', values: 1+0x10 }
+      - { series: 'driftd_leader{comparison="orders",instance="b"}', values: 0+0x10 }
+      - { series: 'driftd_leader{comparison="orphan",instance="a"}', values: 0+0x10 }
+      - { series: 'driftd_leader{comparison="orphan",instance="b"}', values: 0+0x10 }
+    promql_expr_test:
+      - expr: count by (alertname, comparison) (ALERTS{alertstate="firing",comparison!=""})
+        eval_time: 6m
+        exp_samples:
+          - { labels: '{alertname="DriftdDistributionShift",comparison="orders"}', value: 1 }
+          - { labels: '{alertname="DriftdNoLeader",comparison="orphan"}', value: 1 }
+
   - name: lag and lasting errors fire unless the comparison is paused
     interval: 1m
     input_series:

@@ -20,13 +20,17 @@ VARIABLES = {"$instance": ".*", "$comparison": ".*", "$__rate_interval": "1m"}
 
 
 def trial_config(standby):
-    """Quicker than the shipped file, and with a fenced and a failing comparison so that every panel has data."""
+    """Quicker than the shipped file, and with fenced, failing and gated comparisons so that every panel has data."""
     config = yaml.safe_load((DEPLOY / "compose/driftd.yaml").read_text())
     config["server"]["listen"] = "127.0.0.1:0"
     source = config["connections"]["source"]
     config["connections"] |= {"standby": {**source, "port": standby.port}, "refused": {**source, "password": "wrong"}}
     orders = {**config["comparisons"][0], "full_sweep": "1s"}
     config["comparisons"] = [orders, *({**orders, "name": name, "target": name} for name in ("standby", "refused"))]
+    doubled = "SELECT id, customer, amount * 2 AS amount, 1 AS loaded FROM orders WHERE id < 50"
+    gated = {"name": "gated", "source_query": "SELECT * FROM orders WHERE id < 50", "target_query": doubled}
+    gated |= {"primary_key": ["id"], "expected_changes": ["amount"], "recheck": {"delay": 0}, "statistics": True}
+    config["comparisons"].append({**gated, "checks": [{"kind": "row_count", "min": 1}]})
     return config
 
 
@@ -71,7 +75,7 @@ def test_promtool_finds_no_fault_in_the_metrics(stack):
 
 def test_every_metric_in_the_alert_rules_exists(stack):
     names = set(re.findall(r"driftd_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
-    assert {name for name in names if not stack.prometheus.query(name)} == set()
+    assert {name for name in names if not stack.prometheus.wait_for(name)} == set()
 
 
 def test_every_query_of_the_dashboard_returns_data(stack):

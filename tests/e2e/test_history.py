@@ -51,7 +51,8 @@ def test_a_killed_daemon_restores_its_verdict_before_any_run(orders, tmp_path, s
         daemon.start()
 
         after = daemon.status("orders")
-        assert {**after, "next_run": None} == {**before, "next_run": None}
+        scheduling = {"next_run": None, "checked_by": None}  # The killed process's lease may not have lapsed yet.
+        assert after | scheduling == before | scheduling
         assert daemon.metric("driftd_drift_alerting") == 1
         assert daemon.metric("driftd_drift_rows", kind="missing") == 1
         assert daemon.metric("driftd_runs_total") == 0

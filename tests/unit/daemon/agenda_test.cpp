@@ -44,6 +44,20 @@ class AgendaTest : public testing::Test {
   Agenda agenda{clock};
 };
 
+TEST_F(AgendaTest, ATakeoverKeepsTheOthersNextRunAndLooksAtSuspectsAtOnce) {
+  agenda.add({comparison(1h)});
+  agenda.take_over("t", kStart + 24h, false);
+  EXPECT_EQ(agenda.next_due(), kStart + 1h);
+  agenda.take_over("t", kStart + 20min, true);
+  EXPECT_EQ(start_next(), Request::follow_up);
+  EXPECT_EQ(elapsed(), 0s);
+  EXPECT_TRUE(agenda.is_busy("t"));
+  agenda.finish("t", {});
+  EXPECT_FALSE(agenda.is_busy("t"));
+  EXPECT_EQ(start_next(), Request::scheduled);
+  EXPECT_EQ(elapsed(), 20min);
+}
+
 TEST_F(AgendaTest, AnIntervalRunsAtStartAndKeepsItsPhase) {
   begin(Duration(1min));
   EXPECT_EQ(elapsed(), 0s);

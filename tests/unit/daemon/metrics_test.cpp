@@ -53,8 +53,30 @@ TEST_F(Scrape, DriftAndLagKeepAlertingUnderAnError) {
   EXPECT_THAT(page, Not(HasSubstr("18446744073709551615")));
 }
 
-TEST_F(Scrape, CountsRunsButNeitherLooksNorRestoredResults) {
-  EXPECT_TRUE(board.restore(in_sync(1)));
+TEST_F(Scrape, ExplainsToleratedDriftWithoutKeysOrValues) {
+  CheckResult result = missing({1, 2, 3}, 1);
+  result.drift_tolerated = 3;
+  result.explanation.causes = {{Cause::Kind::time_shift, "at", 2, "1 h", {{{KeyPart::Type::text, "private"}}}},
+                               {Cause::Kind::time_shift, "at", 1, "2 h"}};
+  result.schema_changes = {{SchemaChange::Kind::narrowed, "a"}, {SchemaChange::Kind::narrowed, "b"}};
+  result.statistics = {{.column = "total", .source = {.min = "private"}, .divergence = 0.5, .shifted = true}};
+  result.checks = {{"rows", "target", true, 9}};
+  board.publish_run(shared(result));
+  const std::string page = metrics.render();
+  for (const char* line :
+       {R"(driftd_drift_alerting{comparison="orders"} 0)", R"(driftd_tolerated_rows{comparison="orders"} 3)",
+        R"(driftd_drift_cause_rows{comparison="orders",cause="time_shift",column="at"} 3)",
+        R"(driftd_schema_changes{comparison="orders",kind="narrowed"} 2)",
+        R"(driftd_distribution_divergence{comparison="orders",column="total"} 0.5)",
+        R"(driftd_shifted_columns{comparison="orders"} 1)",
+        R"(driftd_check_passed{comparison="orders",check="rows",side="target"} 1)",
+        R"(driftd_check_rows{comparison="orders",check="rows",side="target"} 9)"}) {
+    EXPECT_THAT(page, has_line(line));
+  }
+  EXPECT_THAT(page, Not(HasSubstr("private")));
+}
+
+TEST_F(Scrape, CountsRunsButNoLooks) {
   board.publish_run(shared(in_sync(2)));
   board.publish_look(shared(in_sync(3)));
   EXPECT_THAT(metrics.render(), has_line(R"(driftd_runs_total{comparison="orders",mode="full",result="in_sync"} 1)"));
@@ -68,9 +90,8 @@ TEST_F(Scrape, CountsRowsOnlyWhenTheyWereScanned) {
   EXPECT_THAT(metrics.render(), has_line(R"(driftd_rows_checked_total{comparison="orders"} 5)"));
 }
 
-TEST_F(Scrape, NeitherALateRestoreNorAReloadReplacesAResult) {
+TEST_F(Scrape, AReloadKeepsTheResult) {
   board.publish_run(shared(missing({1}, 2)));
-  EXPECT_FALSE(board.restore(in_sync(1)));
   board.add("orders", 2h);
   EXPECT_THAT(metrics.render(), has_line(R"(driftd_drift_alerting{comparison="orders"} 1)"));
 }

@@ -37,12 +37,22 @@ class FaultyStore final : public HistoryStore {
   FaultyStore(std::unique_ptr<HistoryStore> real, const std::atomic<Fault>& fault)
       : real_(std::move(real)), fault_(fault) {}
 
-  void write(const HistoryBatch& batch, const std::stop_token& stop) override {
+  std::size_t write(const HistoryBatch& batch, const std::stop_token& stop) override {
     suffer(fault_, stop);
-    real_->write(batch, stop);
+    const std::size_t refused = real_->write(batch, stop);
     if (fault_ == Fault::loses_acknowledgement) throw Error(ErrorKind::connection, "lost after the commit");
+    return refused;
   }
   bool prune(Instant cutoff, const std::stop_token& stop) override { return real_->prune(cutoff, stop); }
+  void change_acks(const std::string& comparison, const std::vector<Ack>& added,
+                   const std::vector<std::string>& revoked, const std::stop_token& stop) override {
+    real_->change_acks(comparison, added, revoked, stop);
+  }
+  News inquire(const Inquiry& inquiry, const std::stop_token& stop) override { return real_->inquire(inquiry, stop); }
+  std::vector<Ack> acks(const std::stop_token& stop) override { return real_->acks(stop); }
+  std::vector<DefinedRun> defined_runs(const HistoryQuery& query, const std::stop_token& stop) override {
+    return real_->defined_runs(query, stop);
+  }
   std::vector<SavedState> states(const std::stop_token& stop) override { return real_->states(stop); }
   std::vector<CheckResult> runs(const HistoryQuery& query, const std::stop_token& stop) override {
     return real_->runs(query, stop);
@@ -80,21 +90,22 @@ struct Recorder : testing::Test {
   HistoryOpener sqlite = history_opener({.driver = Driver::sqlite, .settings = {{"path", folder.path() / "h.db"}}});
   FakeClock clock{at(0)};
   std::atomic<Fault> fault = Fault::none;
-  std::array<std::atomic<std::size_t>, 3> counts{};
+  std::array<std::atomic<std::size_t>, 4> counts{};
 };
 
 TEST_F(Recorder, RestoresTheLatestResultLedgerAndPause) {
   auto recorder = start();
   recorder->record_run(orders, shared(in_sync(1)), "first");
   recorder->record_look(orders, shared(missing({1}, 2)));
-  recorder->save_checkpoint("orders", "second");
-  recorder->save_pause("orders", at(9));
+  recorder->change("orders", {.ledger = "second"});
+  recorder->change("orders", {.paused_until = at(9)});
   EXPECT_TRUE(recorder->flush(60s));
   EXPECT_THAT(recorder->runs({}, {}), ElementsAre(in_sync(1)));
 
   std::vector<SavedState> restored;
-  recorder = start({.on_restore = [&](auto states) { restored = std::move(states); }});
-  ASSERT_TRUE(recorder->await_restore(60s));
+  recorder = start({.on_news = [&](News news, std::int64_t /*stored*/) { restored = std::move(news.states); }});
+  recorder->inquire({});
+  ASSERT_TRUE(recorder->await_news(60s));
   EXPECT_EQ(restored.at(0).result, missing({1}, 2));
   EXPECT_EQ(restored.at(0).ledger, "second");
   EXPECT_EQ(restored.at(0).paused_until, at(9));
@@ -105,7 +116,7 @@ TEST_F(Recorder, CatchesUpAfterAnOutageAndWarnsOnceEachWay) {
   std::vector<std::string> warnings;
   fault = Fault::down;
   auto recorder = start({.on_warning = [&](const std::string& text) { warnings.push_back(text); }});
-  EXPECT_FALSE(recorder->await_restore(60s));
+  EXPECT_FALSE(recorder->await_news(60s));
   for (int second = 0; second < 4500; ++second) recorder->record_run(orders, shared(in_sync(second)));
   EXPECT_FALSE(recorder->flush(60s));
   fault = Fault::none;
@@ -160,7 +171,7 @@ TEST_F(Recorder, LongListsOfKeysDoNotCrowdOutRuns) {
 TEST_F(Recorder, AHungStoreHoldsUpNeitherStartNorShutdown) {
   fault = Fault::hung;
   const auto recorder = start();
-  EXPECT_FALSE(recorder->await_restore(10ms));
+  EXPECT_FALSE(recorder->await_news(10ms));
   recorder->record_run(orders, shared(in_sync(1)));
   EXPECT_FALSE(recorder->flush(10ms));
 }
@@ -185,6 +196,20 @@ TEST(Fingerprint, FollowsTheDataAndNotTheTuningOrThePassword) {
   EXPECT_NE(base, of("host=staging password=a", {.source_table = "t"}));
   EXPECT_NE(base, of("host=production password=a", {.source_table = "u"}));
   EXPECT_NE(base, of("host=production password=a", {.source_table = "t", .show_keys = false}));
+}
+
+TEST(Fingerprint, ADefinitionFollowsWhatCountsAsDriftAndNotWhatIsShown) {
+  const auto of = [](const ComparisonSpec& spec) { return Fingerprints().definition_of(spec); };
+  EXPECT_EQ(of({}), of({.leaf_size = 1, .show_values = true, .sample = SampleSpec{10}}));
+  for (const ComparisonSpec& other : {ComparisonSpec{.source_table = "t"},
+                                      {.exclude_columns = {"note"}},
+                                      {.grace = 1s},
+                                      {.where = "id > 1"},
+                                      {.tolerance = {{"*", {.trim = true}}}},
+                                      {.gates = {.table = {.rows = 0}}},
+                                      {.checks = {CheckRule{}}}}) {
+    EXPECT_NE(of({}), of(other));
+  }
 }
 
 }  // namespace

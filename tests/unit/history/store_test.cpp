@@ -1,17 +1,11 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <future>
 #include <numeric>
 
-#include "connectors/history/database.h"
-#include "connectors/history/open.h"
-#include "tests/support/results.h"
-#include "tests/support/temp_dir.h"
+#include "tests/unit/history/fixture.h"
 
 namespace driftd {
 namespace {
@@ -24,55 +18,7 @@ using testing::IsEmpty;
 using testing::SizeIs;
 using testing::ThrowsMessage;
 
-const HistoryQuery kAll{.limit = 100000};
-
 auto began(int second) { return Field(&CheckResult::started_at, at(second)); }
-
-// Each test has an empty file or an empty PostgreSQL schema.
-class History : public testing::TestWithParam<Driver> {
- protected:
-  void SetUp() override {
-    spec_ = {.name = "history", .driver = GetParam(), .settings = {{"path", folder_.path() / "history.db"}}};
-    if (GetParam() != Driver::postgres) return;
-    const char* dsn = std::getenv("DRIFTD_TEST_PG");
-    ASSERT_NE(dsn, nullptr) << "run this through CTest, which starts a server";
-    static int schemas = 0;
-    const std::string schema = fmt::format("history_{}_{}", getpid(), ++schemas);
-    spec_.settings = {{"dsn", fmt::format("{} options=-csearch_path={}", dsn, schema)}};
-    sql("CREATE SCHEMA " + schema);
-  }
-
-  std::unique_ptr<history::Database> database() const {
-    if (GetParam() == Driver::postgres) return history::open_postgres(spec_, {});
-    return history::open_sqlite(spec_.settings.at("path"), HistoryAccess::write);
-  }
-
-  history::Rows sql(const std::string& statement) const {
-    history::Rows rows;
-    database()->transact(HistoryAccess::write, {}, [&](const auto& execute) { rows = execute(statement, {}); });
-    return rows;
-  }
-
-  std::unique_ptr<HistoryStore> open(HistoryAccess access = HistoryAccess::write) const {
-    return history_opener(spec_, access)({});
-  }
-
-  HistoryBatch batch_of(const std::vector<CheckResult>& results) {
-    HistoryBatch batch{.writer = "test", .written_at = at(0)};
-    for (const CheckResult& result : results) {
-      batch.findings.push_back({++sequence_, shared(result)});
-      batch.states[result.comparison].result = batch.findings.back().result;
-    }
-    return batch;
-  }
-
-  void record(const std::vector<CheckResult>& results) { open()->write(batch_of(results), {}); }
-
- private:
-  TempDir folder_;
-  ConnectionSpec spec_;
-  std::int64_t sequence_ = 0;
-};
 
 TEST_P(History, KeepsAllOfTheLatestResultAndAllButTheKeysOfARun) {
   CheckResult result = everything();
@@ -236,6 +182,57 @@ TEST_P(History, ANewerStoreIsRefusedAlsoByAWriterThatHadItOpen) {
   EXPECT_EQ(sql("SELECT version FROM driftd_schema").at(0).at(0), "999");
 }
 
+TEST_P(History, ToleratedKeysAreTrackedWithoutAnIncident) {
+  CheckResult tolerated = missing({1}, 2);
+  tolerated.drift_tolerated = 1;
+  HistoryBatch review = batch_of({missing({1}, 1), tolerated});
+  review.findings[1].reviewed_at = at(5);
+  open()->write(review, {});
+  EXPECT_THAT(open()->incidents(kAll, {}), ElementsAre(Incident{"orders", "drift", at(1), at(5), 1}));
+  EXPECT_THAT(open()->keys(kAll, {}), ElementsAre(DriftedKey{"orders", "[1]", "missing", at(1)}));
+  record({in_sync(6)});
+  EXPECT_THAT(open()->keys(kAll, {}), ElementsAre(DriftedKey{"orders", "[1]", "missing", at(1), at(6)}));
+}
+
+TEST_P(History, AFailedCheckIsAnIncidentOfDrift) {
+  CheckResult result = in_state(State::drift, 1);
+  result.checks = {{"rows", "target", true}, {"emails", "target", false}};
+  record({result});
+  EXPECT_THAT(open()->incidents(kAll, {}), ElementsAre(Field(&Incident::detail, "failed check: emails")));
+}
+
+TEST_P(History, ARetiredComparisonLeavesNothingOpen) {
+  record({missing({1}, 1), missing({1}, 2, "users")});
+  open()->write({.writer = "test", .written_at = at(5), .states = {{"orders", {.retires = true}}}}, {});
+  EXPECT_THAT(open()->incidents({.since = at(6)}, {}), ElementsAre(Field(&Incident::comparison, "users")));
+  EXPECT_THAT(open()->keys({.since = at(6)}, {}), ElementsAre(Field(&DriftedKey::comparison, "users")));
+}
+
+TEST_P(History, ACleanSampleResolvesNothing) {
+  record(
+      {missing({1}, 1), {.comparison = "orders", .state = State::in_sync, .mode = Mode::sample, .started_at = at(2)}});
+  EXPECT_THAT(open()->incidents(kAll, {}), ElementsAre(Field(&Incident::resolved_at, std::nullopt)));
+  EXPECT_THAT(open()->keys(kAll, {}), ElementsAre(Field(&DriftedKey::resolved_at, std::nullopt)));
+}
+
+TEST_P(History, AcksReplaceThoseOfTheSameKeyAndAreNewsOnce) {
+  record({missing({1, 2}, 1), missing({1}, 1, "users")});
+  const auto store = open();
+  const std::int64_t known = store->inquire({}, {}).revision;
+  const Ack first{"orders", "[1]", "p", "it's $1", at(1), at(9)};
+  const Ack second{"orders", "[2]", "q", "", at(1), at(20)};
+  store->change_acks("orders", {{"orders", "[1]"}, {"orders", "[3]"}}, {}, {});
+  store->change_acks("orders", {first, second}, {"[3]"}, {});
+
+  const News news = store->inquire({.known = known}, {});
+  ASSERT_THAT(news.states, SizeIs(1));
+  EXPECT_THAT(news.states[0].acks, testing::Optional(ElementsAre(first, second)));
+  record({in_sync(2)});
+  EXPECT_EQ(store->inquire({.known = news.revision}, {}).states.at(0).acks, std::nullopt);
+  store->prune(at(10), {});
+  EXPECT_THAT(store->acks({}), ElementsAre(second));
+}
+
 TEST_P(History, ReadingCreatesNothing) {
   EXPECT_THAT([&] { open(HistoryAccess::read); }, ThrowsMessage<Error>(HasSubstr("no history yet")));
   EXPECT_THAT(sql(std::string(database()->dialect().find_version_table)), IsEmpty());
@@ -275,7 +272,16 @@ TEST_P(History, OpensAndContinuesAStoreOfFormatVersion1) {
     if (!line.starts_with("--")) sql(line);
   }
 
-  const SavedState state = open()->states({}).at(0);
+  const auto reader = open(HistoryAccess::read);
+  EXPECT_THAT(reader->runs(kAll, {}), SizeIs(2));
+  EXPECT_THAT(reader->defined_runs(kAll, {}), testing::Each(Field(&DefinedRun::definition, "")));
+  EXPECT_THAT(reader->acks({}), IsEmpty());
+  EXPECT_EQ(reader->states({}).at(0).result, missing({7}, 20));
+  EXPECT_EQ(sql("SELECT version FROM driftd_schema").at(0).at(0), "1");
+
+  const SavedState state = open()->inquire({}, {}).states.at(0);
+  EXPECT_EQ(sql("SELECT version FROM driftd_schema").at(0).at(0), "2");
+  EXPECT_EQ(state.fingerprint, "0123456789abcdef");
   EXPECT_EQ(state.result, missing({7}, 20));
   EXPECT_EQ(state.ledger, "a ledger");
   EXPECT_EQ(state.paused_until, at(3600));

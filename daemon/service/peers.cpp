@@ -1,0 +1,39 @@
+#include "daemon/service/peers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/values/text.h"
+
+namespace driftd {
+
+bool Peers::update(std::vector<Peer> peers) {
+  auto before = std::exchange(peers_, {});
+  bool changed = before.size() != peers.size();
+  for (Peer& peer : peers) {
+    Peer& known = before[peer.writer];
+    changed = changed || peer.offers || peer.live != known.live;
+    if (!peer.offers) peer.offers = std::move(known.offers).value_or(Offers());
+    Peer& entry = peers_[peer.writer];
+    entry = std::move(peer);
+  }
+  return changed;
+}
+
+const Peer* Peers::find(const std::string& writer) const {
+  const auto found = peers_.find(writer);
+  return found != peers_.end() && found->second.live ? &found->second : nullptr;
+}
+
+std::string Peers::heir_of(const std::string& comparison) const {
+  std::vector<const Peer*> candidates;
+  for (const auto& [writer, peer] : peers_) {
+    if (peer.live && peer.offers->contains(comparison)) candidates.push_back(&peer);
+  }
+  if (candidates.empty()) return {};
+  const Offer& newest = std::ranges::max(candidates, {}, &Peer::revision)->offers->at(comparison);
+  std::erase_if(candidates, [&](const Peer* peer) { return peer->offers->at(comparison) != newest; });
+  return std::ranges::max(candidates, {}, [&](const Peer* peer) { return sha256(peer->writer + comparison); })->writer;
+}
+
+}  // namespace driftd
