@@ -192,6 +192,7 @@ std::string describe(const YAML::Exception& error, std::string_view text) {
   const auto lines = split(text, "\n");
   const auto index = static_cast<std::size_t>(error.mark.line);
   const std::string_view line = index < lines.size() ? lines[index] : "";
+  if (line.starts_with("```")) return message + "; remove the code fence";
   if (line.starts_with('\t')) return message + "; indent with spaces, not tabs";
   if (text.find("\u00A0") != std::string_view::npos) return message + "; replace the file's no-break spaces";
   if (line.find("${") != std::string_view::npos) return message + "; quote ${...} inside braces or brackets";
@@ -202,7 +203,9 @@ std::string describe(const YAML::Exception& error, std::string_view text) {
 }  // namespace
 
 void fail_at(const std::filesystem::path& file, int line, std::string_view message) {
-  throw Error(ErrorKind::config, fmt::format("{}:{}: {}", file.string(), line, message));
+  // Line 0 is a value from the command line.
+  throw Error(ErrorKind::config, line > 0 ? fmt::format("{}:{}: {}", file.string(), line, message)
+                                          : fmt::format("{}: {}", file.string(), message));
 }
 
 Entry read_document(const std::filesystem::path& file) {

@@ -28,6 +28,7 @@ void read_formats(Section& section, Settings& settings) {
   read_word(section, "format", {"parquet", "csv", "json"}, settings);
   read_word(section, "encoding", {"utf-8", "utf-16", "latin-1"}, settings);
   read_word(section, "empty_rows", {"skip", "keep"}, settings);
+  read_word(section, "quoted_empty", {"text", "empty"}, settings);
   read_character(section, "delimiter", false, settings);
   read_character(section, "quote", true, settings);
   read_character(section, "escape", true, settings);

@@ -61,6 +61,8 @@ void read_snowflake(Section& section, Settings& settings) {
   if (const auto value = section.find("protocol"))
     settings["protocol"] = value->choice<std::string>({{"https", "https"}, {"http", "http"}});
   if (const auto value = section.find("authenticator")) read_authenticator(*value, settings);
+  if (const auto value = section.find("exempt_from_policies"); value && value->boolean())
+    settings["exempt_from_policies"] = "true";
   read_credentials(section, settings);
   for (const char* key :
        {"application", "autocommit", "client_session_keep_alive", "login_timeout", "network_timeout"}) {

@@ -155,7 +155,9 @@ std::string Value::timezone() const {
 std::size_t Value::one_of(std::span<const std::string_view> names) const {
   const std::string expected = fmt::format("one of {}", fmt::join(names, ", "));
   const std::string word = scalar(expected);
-  const auto found = std::ranges::find(names, word);
+  const auto alike = [&](std::string_view name) { return lower_case(name) == lower_case(word); };
+  const auto found =
+      std::ranges::count_if(names, alike) == 1 ? std::ranges::find_if(names, alike) : std::ranges::find(names, word);
   if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
   // What is not a single word may be a connection string in the wrong place.
   const bool showable = node().text.find_first_of(":=@") == std::string::npos;

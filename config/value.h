@@ -23,6 +23,7 @@ class Value {
       : file_(std::move(file)), entry_(std::move(entry)), path_(std::move(path)) {}
 
   [[nodiscard]] const std::string& key() const { return entry_.key; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] int line() const { return entry_.line; }
   [[nodiscard]] const Node& node() const { return *entry_.node; }
   [[nodiscard]] bool is(Node::Kind kind) const { return node().kind == kind; }
@@ -40,7 +41,7 @@ class Value {
   [[nodiscard]] Duration positive_duration() const;
   [[nodiscard]] std::string timezone() const;
 
-  // The position of the text among `names`.
+  // The position of the text among `names`, in any letter case if only one fits.
   [[nodiscard]] std::size_t one_of(std::span<const std::string_view> names) const;
 
   template <class T>

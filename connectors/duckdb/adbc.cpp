@@ -21,7 +21,8 @@ namespace {
     throw Error(ErrorKind::locked, "the file is locked by a process that writes to it: " + message);
   if (says("Out of Memory Error")) throw OutOfMemory(message);
   if (says("Catalog Error")) throw Error(ErrorKind::schema, message);
-  if (says("Conversion Error") || says("Out of Range Error") || says("Invalid Input Error")) {
+  if (says("Conversion Error") || says("Out of Range Error") || says("Invalid Input Error") ||
+      says("Unknown TimeZone") || says("not recognized") || says("JSON path error")) {
     throw Error(ErrorKind::query,
                 "DuckDB could not compute or convert a value; its message is left out, as it may quote a row");
   }

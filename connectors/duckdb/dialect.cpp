@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "connectors/duckdb/document.h"
+
 namespace driftd::duckdb {
 namespace {
 
@@ -48,6 +50,7 @@ Type type_of(const std::string& name) {
       {"STRUCT", {Kind::json}},
       {"MAP", {Kind::json}},
       {"UNION", {Kind::json}},
+      {"VARIANT", {Kind::json}},
   };
   const auto found = types.find(name.substr(0, name.find('(')));
   return found != types.end() ? found->second : Type{};
@@ -56,8 +59,7 @@ Type type_of(const std::string& name) {
 // Blobs are spelt as PostgreSQL spells them. JSON becomes text too, or to_json would round its numbers in a list.
 std::string text_of(const std::string& value, const std::string& type, Kind kind) {
   if (kind == Kind::bytes) return fmt::format("('\\x' || lower(hex({})))", value);
-  const bool nested = kind == Kind::json && type != "JSON";
-  return fmt::format("CAST({} AS VARCHAR)", nested ? fmt::format("to_json({})", value) : value);
+  return kind == Kind::json ? document_of(value, type) : fmt::format("CAST({} AS VARCHAR)", value);
 }
 
 }  // namespace

@@ -41,7 +41,10 @@ class DuckdbEngine final : public Engine {
       table->info.name = schema + "." + parts.back();
       table->info.identity = file_identity(path_) + "/" + boost::algorithm::to_lower_copy(table->info.name);
       table->info.location = path_;
-      for (const auto& row : columns) table->info.columns.push_back(column_of(row[0], row[1]));
+      for (const auto& row : columns) {
+        Column& column = table->info.columns.emplace_back(column_of(row[0], row[1]));
+        if (!keys.empty()) column.nullable = row[2] != "NO";  // A view has no row there.
+      }
       add_keys(keys, columns, table->info);
       add_extent(*table);
       return table;

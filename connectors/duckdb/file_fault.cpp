@@ -27,13 +27,11 @@ std::string_view number_after(std::string_view text, std::string_view mark) {
 std::string csv_cause(std::string_view message) {
   const auto says = [&](std::string_view words) { return message.find(words) != kNowhere; };
   if (const auto counts = after(message, "\nExpected Number of Columns: "); !counts.empty()) {
-    const auto expected = number_after(message, "\nExpected Number of Columns: ");
-    const bool fewer =
-        std::stoi("0" + std::string(number_after(counts, "Found: "))) < std::stoi("0" + std::string(expected));
-    return fmt::format("the row has {} cells than the header's {}", fewer ? "fewer" : "more", expected);
+    const auto count = [](std::string_view digits) { return std::stoul("0" + std::string(digits)); };
+    return wrong_width(count(number_after(counts, "Found: ")),
+                       count(number_after(message, "\nExpected Number of Columns: ")));
   }
-  if (says("unterminated quote"))
-    return "a quoted cell is not closed, or has text after its quote; see `quote` and `escape`";
+  if (says("unterminated quote")) return std::string(kMisquoted);
   if (says("Invalid unicode")) return "the text is not UTF-8; set `encoding`";
   if (says("Maximum line size")) return "the row is too long";
   if (says("reached an invalid state")) return "its lines do not all end alike (LF and CRLF), or a quote is misplaced";
@@ -70,6 +68,10 @@ std::optional<Error> remote_fault(std::string_view line) {
 }
 
 }  // namespace
+
+std::string wrong_width(std::size_t cells, std::size_t expected) {
+  return fmt::format("the row has {} cells than the header's {}", cells < expected ? "fewer" : "more", expected);
+}
 
 std::optional<Error> file_fault(std::string_view message) {
   const std::string_view line = first_line(message);

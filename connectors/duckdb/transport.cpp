@@ -59,8 +59,12 @@ class SharedFile {
     for (Duration waited{};; waited += kLockPoll) {
       try {
         const std::scoped_lock lock(mutex_);
+        const std::string identity = file_identity(path_);
+        // Readers that overlap would otherwise keep a replaced file attached for good.
+        if (readers_ > 0 && identity != attached_)
+          throw Error(ErrorKind::locked, "the file was replaced, and another query still reads the old one");
         if (readers_ == 0) {
-          std::ignore = file_identity(path_);
+          attached_ = identity;
           instance_.execute(
               fmt::format("ATTACH {} AS {} (TYPE duckdb, READ_ONLY)", quoted_with('\'', path_.string()), catalogue_));
         }
@@ -84,6 +88,7 @@ class SharedFile {
   Instance instance_;
   std::mutex mutex_;
   int readers_ = 0;
+  std::string attached_;  // The file's identity.
 };
 
 class DuckdbTransport final : public Transport {

@@ -8,7 +8,8 @@ namespace driftd::files {
   return file.name.ends_with(".gz") || file.name.ends_with(".zst");
 }
 
-// Throws Error for a compressed file that is cut off or damaged. DuckDB would read it as far as it goes.
-void require_whole(const Access& access, const File& file);
+// Throws Error for a compressed file that is cut off or damaged, and for a JSON array that ends between two records.
+// DuckDB would read either as far as it goes.
+void require_whole(const Access& access, const File& file, bool json);
 
 }  // namespace driftd::files

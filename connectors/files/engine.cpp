@@ -7,6 +7,7 @@
 
 #include "connectors/duckdb/dialect.h"
 #include "connectors/files/file_set.h"
+#include "connectors/files/fit.h"
 #include "core/values/text.h"
 
 namespace driftd::files {
@@ -63,6 +64,10 @@ class FilesEngine final : public Engine {
     table->relation = files->view();
     table->snapshot = files;
     table->generation = [files](Endpoint&, const std::stop_token&) { return generation_of(*files->survey()); };
+    table->require_fit = [files, storage = storage_, check = std::make_shared<FitCheck>()](
+                             const SidePlan& plan, Endpoint& through, const std::stop_token& token) {
+      check->require(*files, plan, {*storage, through, token});
+    };
     TableInfo& info = table->info;
     info.name = name;
     info.identity = digest_of(survey->files, {&File::identity});
@@ -83,6 +88,7 @@ class FilesEngine final : public Engine {
     table->info.location = storage()->location();
     for (const auto& row : endpoint.fetch("DESCRIBE " + select, stop))
       table->info.columns.push_back(duckdb::column_of(row[0], row[1]));
+    table->snapshot = std::make_shared<QueriedFiles>(storage(), select, endpoint, stop);
     return table;
   }
 

@@ -6,6 +6,9 @@
 #include <atomic>
 #include <thread>
 
+#include "connectors/files/compression.h"
+#include "connectors/sql/no_such_table.h"
+
 namespace driftd::files {
 namespace {
 
@@ -27,12 +30,25 @@ void await_settling(const Files& files) {
   std::this_thread::sleep_for(std::min(settled - SystemClock().now(), kLongestSettling));
 }
 
+// From DuckDB's parse of the query: its tables' names, and the texts in the first argument of its functions.
+std::string names_query(const std::string& select) {
+  return fmt::format(
+      R"(WITH nodes AS (FROM json_tree(json_serialize_sql({}))) )"
+      R"(SELECT concat_ws('.', nullif(value ->> 'catalog_name', ''), nullif(value ->> 'schema_name', ''), )"
+      R"(value ->> 'table_name') FROM nodes WHERE type = 'OBJECT' AND (value ->> 'type') = 'BASE_TABLE' )"
+      R"(UNION SELECT value ->> '$' FROM nodes WHERE type = 'VARCHAR' AND )"
+      R"(regexp_matches(fullkey, '\.function\.children\[0\](\.children\[\d+\])?\.value\.value$'))",
+      quoted_with('\'', select));
+}
+
 }  // namespace
 
 std::shared_ptr<const Survey> Surveyor::survey(const Access& access, const std::string& table) {
   Files files = list_files(access, table);
-  if (files.empty())
-    access.fail(ErrorKind::schema, fmt::format("no file matches '{}' under {}", table, access.storage.root()));
+  if (files.empty()) {
+    throw NoSuchTable(fmt::format("connection '{}': no file matches '{}' under {}", access.endpoint.spec().name, table,
+                                  access.storage.root()));
+  }
   std::unique_lock lock(mutex_);
   if (const auto& last = last_[table]; last && last->files == files) return last;
   lock.unlock();
@@ -80,6 +96,38 @@ void FileSet::require_intact(Endpoint& endpoint, const std::stop_token& stop) {
   const Files now = list_files(access, table_);
   const std::scoped_lock lock(mutex_);
   if (altered_ || !still_has(now, survey_->files)) throw_replaced(access, table_);
+}
+
+QueriedFiles::QueriedFiles(std::shared_ptr<Storage> storage, const std::string& select, Endpoint& endpoint,
+                           const std::stop_token& stop)
+    : storage_(std::move(storage)) {
+  const Access access{*storage_, endpoint, stop};
+  for (auto& row : access.fetch(names_query(select))) {
+    // Without either, it names a view or a part of the query.
+    if (row[0].find_first_of("./") != std::string::npos) names_.push_back(std::move(row[0]));
+  }
+  seen_ = list(access);
+  if (!seen_.empty()) await_settling(seen_);
+}
+
+Files QueriedFiles::list(const Access& access) const {
+  Files files;
+  for (const std::string& name : names_) std::ranges::move(list_as_duckdb(access, name), std::back_inserter(files));
+  std::ranges::sort(files, std::less{});
+  return files;
+}
+
+void QueriedFiles::require_intact(Endpoint& endpoint, const std::stop_token& stop) {
+  const Access access{*storage_, endpoint, stop};
+  const std::scoped_lock lock(mutex_);
+  const Files now = list(access);
+  if (!still_has(now, seen_)) throw_replaced(access, "its query");
+  seen_ = now;
+  for (const File& file : now) {
+    if (file.bytes > 0 && !std::ranges::binary_search(whole_, file, std::less{}))
+      require_whole(access, file, extension_of(file) == ".json");
+  }
+  whole_ = now;
 }
 
 }  // namespace driftd::files

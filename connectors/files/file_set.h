@@ -35,6 +35,7 @@ class FileSet final : public Snapshot {
   FileSet(const FileSet&) = delete;
   FileSet& operator=(const FileSet&) = delete;
 
+  [[nodiscard]] const std::string& table() const { return table_; }
   [[nodiscard]] const std::string& view() const { return view_; }
   [[nodiscard]] std::shared_ptr<const Survey> survey();
 
@@ -49,6 +50,26 @@ class FileSet final : public Snapshot {
   std::mutex mutex_;
   std::shared_ptr<const Survey> survey_;
   bool altered_ = false;  // An advance did more than add rows.
+};
+
+// The files that the user's own query names. DuckDB lists them anew for each read, so additions count at once.
+class QueriedFiles final : public Snapshot {
+ public:
+  QueriedFiles(std::shared_ptr<Storage> storage, const std::string& select, Endpoint& endpoint,
+               const std::stop_token& stop);
+
+  void advance(Endpoint& /*endpoint*/, const std::stop_token& /*stop*/) override {}
+  // Also throws Error for a file that is cut off.
+  void require_intact(Endpoint& endpoint, const std::stop_token& stop) override;
+
+ private:
+  [[nodiscard]] Files list(const Access& access) const;
+
+  std::shared_ptr<Storage> storage_;
+  std::vector<std::string> names_;
+  std::mutex mutex_;
+  Files seen_;
+  Files whole_;
 };
 
 }  // namespace driftd::files

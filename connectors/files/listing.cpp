@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace driftd::files {
 namespace {
@@ -38,6 +39,52 @@ void add_local(const std::string& path, Files& files) {
                    .settled_at = Instant(std::chrono::ceil<Duration>(changed + 10ms))});
 }
 
+void add_matches(const Access& access, const std::string& pattern, Files& files) {
+  for (const auto& row : access.fetch(fmt::format("SELECT file FROM glob({})", quoted_with('\'', pattern))))
+    add_local(row[0], files);
+}
+
+// Writers keep markers, checksums and unfinished parts under names that start with _ or a dot.
+bool is_hidden_name(const std::string& name) {
+  return (name.starts_with('_') || name.starts_with('.')) && name.find('=') == std::string::npos;
+}
+
+// DuckDB's glob would pass over links to folders, and over all that it cannot open.
+void add_folder(const Access& access, const std::filesystem::path& folder, Files& files) try {
+  namespace fs = std::filesystem;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+       entry != end; ++entry) {
+    throw_if_stopped(access.stop);
+    if (is_hidden_name(entry->path().filename())) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_symlink() && !entry->exists()) {
+      access.fail(ErrorKind::query, entry->path().string() + " is a link to nothing");
+    } else {
+      add_local(entry->path(), files);
+    }
+  }
+} catch (const std::filesystem::filesystem_error& failure) {
+  access.fail(failure.code() == std::errc::permission_denied ? ErrorKind::permission : ErrorKind::connection,
+              fmt::format("cannot list all of {}: {}", folder.string(), failure.code().message()));
+}
+
+[[noreturn]] void refuse_delta(const Access& access, const std::string& table) {
+  access.fail(ErrorKind::schema, fmt::format("{} is a Delta table, whose files include rows that were deleted", table));
+}
+
+// A glob need not match the log itself.
+bool has_delta_log(const Files& files) {
+  std::set<std::filesystem::path> seen;
+  std::error_code unknown;
+  for (const File& file : files) {
+    for (auto folder = std::filesystem::path(file.path).parent_path(); seen.insert(folder).second;
+         folder = folder.parent_path()) {
+      if (std::filesystem::is_directory(folder / "_delta_log", unknown)) return true;
+    }
+  }
+  return false;
+}
+
 Files list_local(const Access& access, const std::string& table) {
   const std::string& root = access.storage.root();
   std::error_code failure;
@@ -49,11 +96,12 @@ Files list_local(const Access& access, const std::string& table) {
   Files files;
   add_local(root + table, files);
   if (!files.empty()) return files;
-  const std::string pattern = std::filesystem::is_directory(root + table, failure)
-                                  ? escaped(access.storage, (std::filesystem::path(root + table) / "").native()) + "**"
-                                  : escaped(access.storage, root) + table;
-  for (const auto& row : access.fetch(fmt::format("SELECT file FROM glob({})", quoted_with('\'', pattern))))
-    add_local(row[0], files);
+  if (std::filesystem::is_directory(root + table, failure)) {
+    add_folder(access, root + table, files);
+  } else {
+    add_matches(access, escaped(access.storage, root) + table, files);
+  }
+  if (has_delta_log(files)) refuse_delta(access, table);
   return files;
 }
 
@@ -96,11 +144,10 @@ Files list_urls(const Access& access, const std::string& table) {
   }
 }
 
-// Writers keep markers, checksums and unfinished parts under names that start with _ or a dot.
 bool is_hidden(const File& file, const std::string& table) {
   return std::ranges::any_of(std::filesystem::path(file.name), [&](const std::string& part) {
     const bool asked_for = ("/" + table).find("/" + part.substr(0, 2)) != std::string::npos;
-    return (part.starts_with('_') || part.starts_with('.')) && part.find('=') == std::string::npos && !asked_for;
+    return is_hidden_name(part) && !asked_for;
   });
 }
 
@@ -118,12 +165,33 @@ Files list_files(const Access& access, const std::string& table) {
       access.storage.scheme() == Storage::Scheme::local ? list_local(access, table) : list_urls(access, table);
   for (File& file : files) {
     file.name = file.path.substr(std::min(access.storage.root().size(), file.path.size()));
-    if (("/" + file.name).find("/_delta_log/") != std::string::npos)
-      access.fail(ErrorKind::schema,
-                  fmt::format("{} is a Delta table, whose files include rows that were deleted", table));
+    if (("/" + file.name).find("/_delta_log/") != std::string::npos) refuse_delta(access, table);
   }
   std::erase_if(files, [&](const File& file) { return is_hidden(file, table); });
   std::ranges::sort(files, std::less{});
+  return files;
+}
+
+Files list_as_duckdb(const Access& access, const std::string& name) {
+  const bool local = access.storage.scheme() == Storage::Scheme::local;
+  Files files;
+  if (name.find("://") == std::string::npos) {
+    add_matches(access, name, files);
+  } else if (!local) {
+    files = list_remote(access, name);
+  }
+  for (File& file : files) {
+    file.name = file.path;
+    if (file.path.starts_with('/') || file.path.find("://") != std::string::npos) continue;
+    // DuckDB tries the working directory first.
+    std::error_code absent;
+    if (local && !std::filesystem::equivalent(file.path, access.storage.root() + file.path, absent)) {
+      access.fail(ErrorKind::config, fmt::format("'{}' would be read from the working directory, and not from {}; "
+                                                 "write its whole path",
+                                                 name, access.storage.root()));
+    }
+    file.path = std::filesystem::absolute(file.path);
+  }
   return files;
 }
 

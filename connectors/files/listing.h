@@ -36,6 +36,9 @@ using Files = std::vector<File>;  // Sorted.
 // The data files that a file name, folder or glob stands for. There may be none.
 [[nodiscard]] Files list_files(const Access& access, const std::string& table);
 
+// The files that DuckDB reads for a name or glob in the user's own SQL, unsorted.
+[[nodiscard]] Files list_as_duckdb(const Access& access, const std::string& name);
+
 // A list for DuckDB's readers, which names exactly these files in this order.
 [[nodiscard]] std::string list_literal(const Storage& storage, const Files& files);
 

@@ -1,30 +1,70 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "connectors/duckdb/dialect.h"
 #include "connectors/files/layout.h"
 
 namespace driftd::files {
+namespace {
+
+std::string reader_of(const Access& access, const Files& files, bool unites = false) {
+  return fmt::format("read_parquet({}, hive_partitioning = false, union_by_name = {})",
+                     list_literal(access.storage, files), unites);
+}
+
+std::vector<Files> grouped_by_schema(const Access& access, const Files& files) {
+  if (files.size() == 1) return {files};
+  std::map<std::string, std::string> schemas;
+  for (auto& row : access.fetch(fmt::format(
+           "SELECT file_name, md5(string_agg(concat_ws('|', name, type, repetition_type, num_children, converted_type, "
+           "logical_type, scale, precision), '||' ORDER BY column_id)) FROM parquet_schema({}) GROUP BY file_name",
+           list_literal(access.storage, files)))) {
+    schemas[row[0]] = std::move(row[1]);
+  }
+  std::map<std::string, Files> by_schema;
+  for (const File& file : files) by_schema[schemas[file.path]].push_back(file);
+  std::vector<Files> groups;
+  groups.reserve(by_schema.size());
+  for (auto& [schema, group] : by_schema) groups.push_back(std::move(group));
+  return groups;
+}
+
+// The type that DuckDB picks for parts that disagree may round their values, as a double does a large integer.
+void require_lossless(const Access& access, const Files& alike, const std::vector<Column>& united) {
+  const std::string reader = reader_of(access, alike);
+  for (const auto& row : access.fetch("DESCRIBE SELECT * FROM " + reader)) {
+    const auto& [name, type] = std::tie(row[0], row[1]);
+    const auto column = std::ranges::find_if(united, [&](const Column& it) { return has_name({it.name}, row[0]); });
+    if (column == united.end() || column->type == type) continue;
+    const std::string altered =
+        fmt::format("SELECT 1 FROM {0} WHERE TRY_CAST(TRY_CAST({1} AS {2}) AS {3}) IS DISTINCT FROM {1} LIMIT 1",
+                    reader, quoted_name(name), column->type, type);
+    if (access.fetch(altered).empty()) continue;
+    access.fail(ErrorKind::schema,
+                fmt::format("the column '{}' is {} in {}, and the {} that other parts call for would alter its "
+                            "values; compare those parts apart",
+                            name, type, alike.front().name, column->type));
+  }
+}
+
+}  // namespace
 
 Layout lay_out_parquet(const Access& access, const Files& files) {
   const std::string list = list_literal(access.storage, files);
+  const std::vector<Files> groups = grouped_by_schema(access, files);
   // Uniting the parts opens all of them before each query, so it is done only when they differ.
-  const bool differ =
-      files.size() > 1 &&
-      access.fetch(
-                fmt::format("SELECT DISTINCT list_sort(list(concat_ws('|', name, type, repetition_type, num_children, "
-                            "converted_type, logical_type, scale, precision))) :: VARCHAR FROM parquet_schema({}) "
-                            "GROUP BY file_name",
-                            list))
-              .size() > 1;
-  const std::string reader =
-      fmt::format("read_parquet({}, hive_partitioning = false, union_by_name = {})", list, differ);
+  const std::string reader = reader_of(access, files, groups.size() > 1);
   Layout layout;
   std::vector<std::string> names;
   for (const auto& row : access.fetch("DESCRIBE SELECT * FROM " + reader)) {
     layout.columns.push_back(duckdb::column_of(row[0], row[1]));
     names.push_back(row[0]);
+  }
+  if (groups.size() > 1) {
+    for (const Files& alike : groups) require_lossless(access, alike, layout.columns);
   }
   const Partitions partitions(files, names);
   for (const std::string& name : partitions.names) layout.columns.push_back(text_column(name));

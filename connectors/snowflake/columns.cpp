@@ -88,6 +88,12 @@ Column column_of(const std::string& name, const std::string& type) {
   return other_column(name, family, std::clamp(number("scale", kMaxFractionDigits), 0, kMaxFractionDigits));
 }
 
+std::optional<bool> nullability_of(const std::string& type) {
+  const auto facts = nlohmann::json::parse(type, nullptr, false);
+  if (!facts.contains("nullable") || !facts["nullable"].is_boolean()) return std::nullopt;
+  return facts["nullable"].get<bool>();
+}
+
 std::vector<ProbeType> hashed_types() {
   return {
       {number_column("P_INTEGER", kDigitsOfAnyInteger, 0), "CAST({} AS NUMBER(19,0))"},

@@ -3,34 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "connectors/snowflake/account.h"
 #include "connectors/snowflake/columns.h"
 #include "connectors/snowflake/dialect.h"
+#include "connectors/snowflake/policies.h"
 #include "connectors/snowflake/session.h"
+#include "connectors/snowflake/show.h"
 #include "connectors/sql/endpoint.h"
 #include "core/values/number.h"
 
 namespace driftd::snowflake {
 namespace {
-
-// A row of a SHOW command, by the names of its columns, whose order changes between releases.
-using Record = std::map<std::string, std::string>;
-
-// SHOW needs no running warehouse, as INFORMATION_SCHEMA does.
-std::vector<Record> show(Endpoint& endpoint, const std::string& what, const std::stop_token& stop) {
-  std::vector<std::string> names;
-  std::vector<Record> records;
-  const auto on_column = [&](const std::string& name, const std::string& /*type*/) { names.push_back(name); };
-  endpoint.run({.sql = "SHOW " + what, .on_column = on_column}, stop, [&](std::span<const Value> values) {
-    Record& record = records.emplace_back();
-    for (std::size_t column = 0; column < values.size(); ++column) {
-      if (const auto* text = std::get_if<Text>(&values[column])) record[names[column]] = text->data;
-    }
-  });
-  return records;
-}
 
 // The tables and views of a schema whose names may be `name` in some letter case. An empty path is the current schema.
 std::vector<Record> objects_like(Endpoint& endpoint, const std::vector<std::string>& schema, std::string name,
@@ -107,8 +91,12 @@ class SnowflakeEngine final : public Engine {
     info.name = fmt::format("{}.{}.{}", path[0], path[1], path[2]);
     info.identity = info.location + "/" + table->relation;
     for (Record& column :
-         show(endpoint, fmt::format("COLUMNS IN {} {}", view ? "VIEW" : "TABLE", table->relation), stop))
+         show(endpoint, fmt::format("COLUMNS IN {} {}", view ? "VIEW" : "TABLE", table->relation), stop)) {
       info.columns.push_back(column_of(column["column_name"], column["data_type"]));
+      if (!view) info.columns.back().nullable = nullability_of(column["data_type"]);
+    }
+    require_all_rows(endpoint, "SELECT 1 FROM " + table->relation, stop);
+    table->require_fit = refusal_of_masks(endpoint, table->relation, stop);
     if (view) return table;
     info.primary_key = primary_key_of(endpoint, table->relation, stop);
     if (const auto rows = parse_integer(object["rows"])) info.estimated_rows = *rows;
@@ -123,6 +111,7 @@ class SnowflakeEngine final : public Engine {
     };
     endpoint.run({.sql = fmt::format("SELECT * FROM ({}) LIMIT 0", select), .on_column = on_column}, stop,
                  [](std::span<const Value> /*values*/) {});
+    require_all_rows(endpoint, select, stop);
     auto table = new_table();
     table->info.columns = std::move(columns);
     return table;

@@ -1,5 +1,7 @@
 #include "connectors/snowflake/session.h"
 
+#include <algorithm>
+#include <array>
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <nlohmann/json.hpp>
@@ -52,8 +54,9 @@ Session::Session(ConnectionSpec spec, std::shared_ptr<ClockOffset> offset)
                .connect_timeout = spec_.timeouts.connect}) {}
 
 void Session::run(const Query& query, const std::stop_token& stop, const ValueSink& sink) {
-  if (!query.sql.starts_with("SELECT ") && !query.sql.starts_with("SHOW "))
-    throw Error(ErrorKind::permission, "only SELECT and SHOW are sent to Snowflake");
+  constexpr std::array kReading{"SELECT ", "SHOW ", "DESCRIBE ", "EXPLAIN "};
+  if (std::ranges::none_of(kReading, [&](const char* start) { return query.sql.starts_with(start); }))
+    throw Error(ErrorKind::permission, "only SELECT, SHOW, DESCRIBE and EXPLAIN are sent to Snowflake");
   execute(query, stop, sink);
 }
 

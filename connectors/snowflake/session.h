@@ -19,7 +19,7 @@ class Session final : public Transport {
  public:
   explicit Session(ConnectionSpec spec, std::shared_ptr<ClockOffset> offset = std::make_shared<ClockOffset>());
 
-  // Snowflake has no read-only transaction, so this refuses all but one SELECT or SHOW.
+  // Snowflake has no read-only transaction, so this refuses all but one SELECT, SHOW, DESCRIBE or EXPLAIN.
   void run(const Query& query, const std::stop_token& stop, const ValueSink& sink) override;
   // Runs any one statement. It is cancelled on a stop, at its timeout, and when it cannot be followed to its end.
   void execute(const Query& query, const std::stop_token& stop, const ValueSink& sink);

@@ -36,6 +36,12 @@ def test_each_format_matches_by_checksum_and_shows_drift(lake, name):
     [
         (PLAIN.replace("\n", "\r\n"), {}),
         (PLAIN.replace("\n", "\r"), {}),
+        (PLAIN.replace("\n", "\r\n", 2), {}),
+        ("People\n\n" + PLAIN.replace(",\n", ",\r\n"), {}),
+        (PLAIN.replace("\n2", "\n \t\n2") + "  ", {}),
+        ('id,name,amount,"a\nnote"\r\n1,Zoë,1.50,\r\n2,"a, ""b""",,\r\n3,c,8,\r\n', {}),
+        ('id, name, amount\n1, Zoë, 1.5\n2,"a, ""b""",\n, , \n3, c, 8\n', {}),
+        ('id, name, amount\n1, Zoë, 1.5\n2, "a, \\"b\\"", -\n3, c, 8\n', {"escape": "\\", "null_text": "-"}),
         ('\ufeff"id";"name";"amount"\n1;Zoë;1.5\n2;"a, ""b""";\n3;c;8', {}),
         ('id\tname\tamount\n1\tZoë\t1.5\n2\ta, "b"\t\n3\tc\t8\n', {}),
         ('sep=|\nid|name|amount\n1|Zoë|1.5\n2|a, "b"|\n3|c|8\n', {}),
@@ -46,6 +52,7 @@ def test_each_format_matches_by_checksum_and_shows_drift(lake, name):
         (',id,name,amount\n0,1,Zoë,1.50\n1,2,"a, ""b""",\n2,3,c,8\n', {}),
         ('id,name,amount,"a\nnote"\n1,Zoë,1.50,\n2,"a, ""b""",,\n3,c,8,\n', {}),
         ('id, name, amount\n1, Zoë, 1.5\n2, "a, ""b""", \n3, c, 8\n', {}),
+        (PLAIN.replace('",\n', '",""\n'), {"quoted_empty": "empty"}),
         (PLAIN.encode("utf-16"), {"encoding": "utf-16"}),
         (PLAIN.encode("latin-1"), {"encoding": "latin-1"}),
         (PLAIN.partition("\n")[2], {"column_names": ["id", "name", "amount"]}),
@@ -149,8 +156,13 @@ FAULTS = {
     "short.csv": (FAR_DOWN + "2,secret\n3,c,1\n", "short.csv, line 30002: the row has fewer cells"),
     "quote.csv": (PLAIN + '4,"secret,1\n5,e,1\n', "quote.csv, line 5: a quoted cell is not closed"),
     "latin.csv": ((PLAIN + "4,secret,1\n").encode("latin-1"), "latin.csv, line 2: the text is not UTF-8"),
-    "mixed.csv": ("id,name,amount\r\n1,secret,1\n2,b,1\r\n", "mixed.csv: its lines do not all end alike"),
-    "wrapped.csv": ('id,"a\nb"\r\n1,secret\r\n', "wrapped.csv, line 1: a cell holds a line break"),
+    "mixed-long.csv": ("id,name,amount\r\n1,a,1\n2,b,1,,secret\r\n", "mixed-long.csv, line 3: the row has more cells"),
+    "mixed-short.csv": ("id,name,amount\n1,a,1\r\n2,secret\n", "line 3 of those that are not empty: the row has fewer"),
+    "mixed-quote.csv": ('id,name,amount\r\n1,a,1\n2,"secret"x,1\n', "line 3: a quoted cell is not closed"),
+    "spaced.csv": ("id, name, amount\n1, a, 1\n2,secret, 1\n", "line 3: a space follows each delimiter"),
+    "spaced-quote.csv": ('id, name, amount\n1, a, 1\n2, " secret", 1\n', "line 3: a space follows each delimiter"),
+    "cut.json": ('[{"id": 1, "name": "secret"},\n', "cut.json is cut off"),
+    "cut.json.gz": (gzip.compress(b'[{"id": 1, "name": "secret"},\n'), "cut.json.gz is cut off"),
     "twice.csv": ("id,name,ID\n1,secret,1\n", "twice.csv: the header names the column 'ID' twice"),
     "either.csv": ("id,name;amount\n1,secret;1\n", "set `delimiter`"),
     "cut.csv.gz": (WHOLE[:-8], "cut.csv.gz is cut off"),
@@ -192,6 +204,7 @@ def test_shaping_applies_to_files(lake):
     assert lake.drift(None, target_query="SELECT * FROM 't.parquet' WHERE id < 3") == ["missing 3"]
 
 
+@pytest.mark.parametrize("shape", [{}, {"target_query": "FROM 't*.csv'"}])
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
@@ -200,13 +213,13 @@ def test_shaping_applies_to_files(lake):
         ({"t2.csv": "id,v\n3,c\n"}, ["changed 1"]),
     ],
 )
-def test_files_that_change_between_the_queries_of_a_check(lake, database, change, expected):
+def test_files_that_change_between_the_queries_of_a_check(lake, database, change, expected, shape):
     database.sql("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
     lake.write("t1.csv", "id,v\n1,x\n2,b\n")
     with faulty_link(database.server.port) as link, ThreadPoolExecutor() as pool:
         lake.source = {"driver": "postgres", "dsn": f"{database.dsn} port={link.port} sslmode=disable"}
         link.hold_at = rb"SELECT NULL, [^;]*FROM \S*\"t\""  # The first read of rows, which follows the checksums.
-        drift = pool.submit(lake.drift, "t*.csv")
+        drift = pool.submit(lake.drift, None if shape else "t*.csv", **shape)
         assert link.holding.wait(60)
         for name, content in change.items():
             lake.write(name, content)

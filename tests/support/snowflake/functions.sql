@@ -33,6 +33,10 @@ CREATE MACRO stamp
     (x DATE) AS strftime(x, '%Y-%m-%d 00:00:00.000000000');
 
 CREATE MACRO in_utc(x STRUCT(tz HUGEINT)) AS [CASE WHEN n IS NOT NULL THEN {'utc': n} END FOR n IN [x.tz]][1];
+CREATE MACRO epoch_second
+    (x STRUCT(ntz HUGEINT)) AS x.ntz // 1000000000 - 62135596800,
+    (x STRUCT(tz HUGEINT)) AS x.tz // 1000000000 - 62135596800,
+    (x DATE) AS epoch(x)::HUGEINT;
 CREATE MACRO plus_nanos
     (x STRUCT(ntz HUGEINT), nanos HUGEINT) AS [CASE WHEN n IS NOT NULL THEN {'ntz': n} END FOR n IN [x.ntz + nanos]][1],
     (x STRUCT(tz HUGEINT), nanos HUGEINT) AS [CASE WHEN n IS NOT NULL THEN {'tz': n} END FOR n IN [x.tz + nanos]][1];

@@ -103,7 +103,8 @@ class StandIn:
 
     def billed(self) -> list[str]:
         """The statements that needed a running warehouse."""
-        return [statement.sql for statement in self.statements.values() if not statement.sql.startswith("SHOW ")]
+        free = ("SHOW ", "DESCRIBE ", "EXPLAIN ")
+        return [statement.sql for statement in self.statements.values() if not statement.sql.startswith(free)]
 
     def answer(self, request: Request) -> Reply:
         headers = request.headers

@@ -15,6 +15,7 @@ Type = exp.DataType.Type
 LONGEST_LIST = 200_000
 SAME_FUNCTIONS = {"ABS", "COALESCE", "COUNT", "LEFT", "LOG", "LOWER", "MAX", "MD5", "MIN", "MOD", "NULLIF", "POW"}
 SAME_FUNCTIONS |= {"RANK", "REPLACE", "ROUND", "RTRIM", "SUM", "TRIM", "TRUNC", "UPPER"}
+SAME_FUNCTIONS |= {"FLOOR", "LN", "SIGN"}
 MACROS = {"BITAND", "GREATEST", "HEX_ENCODE", "IFF", "LEAST", "PARSE_JSON", "SHA2", "SYSTEM$WAIT", "TO_JSON"}
 MACROS |= {"TO_VARCHAR", "TRY_TO_DOUBLE"}
 TEMPORAL = {Type.TIMESTAMP: "ntz", Type.TIMESTAMPNTZ: "ntz", Type.TIMESTAMPTZ: "tz", Type.TIME: "clock"}
@@ -172,6 +173,10 @@ class Translator:
                 return f"in_utc({sql[1]})" if zone == "UTC" else sql[1]
             case "DATEADD", [_, _, _] if unit := {"NANOSECOND": 1, "SECOND": NANOS}.get(arguments[0].name):
                 return f"plus_nanos({sql[2]}, ({sql[1]})::HUGEINT * {unit})"
+            case "DATE_PART", [_, _] if arguments[0].name == "EPOCH_SECOND":
+                return f"epoch_second({sql[1]})"
+            case "DATEDIFF", [_, _, _] if arguments[0].name == "SECOND":
+                return f"(({sql[2]}).clock // {NANOS} - ({sql[1]}).clock // {NANOS})"
         if name in SAME_FUNCTIONS:
             return f"{name}({', '.join(sql)})"
         if name in MACROS:

@@ -38,6 +38,9 @@ class Warehouse:
         self.duck.execute(f"ATTACH ':memory:' AS {DATABASE}; CREATE SCHEMA {DATABASE}.PUBLIC")
         self.duck.execute(Path(__file__).with_name("functions.sql").read_text())
         self.primary_keys: dict[tuple[str, str], list[str]] = {}
+        # Policies that are shown but not applied: the names of tables, and of tables and their columns.
+        self.row_policies: set[str] = set()
+        self.masks: set[tuple[str, str]] = set()
 
     def execute(self, cursor: Cursor, request: dict[str, Any]) -> Result:
         """`request` is the body of a submission."""
@@ -58,13 +61,19 @@ class Warehouse:
 class Execution:
     def __init__(self, warehouse: Warehouse, cursor: Cursor, request: dict[str, Any]) -> None:
         self.primary_keys, self.cursor, self.request = warehouse.primary_keys, cursor, request
+        self.row_policies, self.masks = warehouse.row_policies, warehouse.masks
         self.parameters = {name.lower(): value for name, value in request.get("parameters", {}).items()}
         self.schema: str = request.get("schema", "PUBLIC")
 
     def run(self) -> Result:
         if self.request.get("database", DATABASE) != DATABASE:
             raise SqlError("390201", "08004", "The requested database does not exist or not authorized.")
+        command, _, explained = self.request["statement"].partition("EXPLAIN USING TABULAR ")
+        if not command:
+            return self.explain(parse(explained))
         statement = parse(self.request["statement"])
+        if isinstance(statement, exp.Describe):
+            return self.describe(statement.this)
         if isinstance(statement, exp.Show):
             return self.show(statement)
         if self.request.get("warehouse") != WAREHOUSE:
@@ -81,6 +90,20 @@ class Execution:
         # The account has a limit, which only the request can lift.
         limit = self.parameters.get("rows_per_resultset", 10) or None
         return Result(columns, [[cell(value) for value in row] for row in rows[:limit]])
+
+    def explain(self, select: exp.Expression) -> Result:
+        steps: list[list[str | None]] = [
+            ["DynamicSecureView", f'"{name} (+ RowAccessPolicy)"'] if name in self.row_policies else ["TableScan", name]
+            for name in (table.name for table in select.find_all(exp.Table))
+        ]
+        return listing("operation objects", [["Result", None], *steps])
+
+    def describe(self, table: exp.Table) -> Result:
+        names = [decoded(name) for name, *_ in self.columns_of(table)]
+        return Result(
+            [{"name": "name", "type": "text"}, {"name": "policy name", "type": "text"}],
+            [[name, "MASK" if (table.name, name) in self.masks else None] for name in names],
+        )
 
     def place_of(self, table: exp.Table) -> tuple[str, str]:
         if table.catalog not in ("", DATABASE):
@@ -104,7 +127,7 @@ class Execution:
 
     def columns_of(self, table: exp.Table) -> list[tuple[Any, ...]]:
         columns = self.catalogue(
-            "SELECT column_name, data_type FROM duckdb_columns() WHERE schema_name = ? AND table_name = ? "
+            "SELECT column_name, data_type, is_nullable FROM duckdb_columns() WHERE schema_name = ? AND table_name = ? "
             "ORDER BY column_index",
             *self.place_of(table),
         )
@@ -113,7 +136,8 @@ class Execution:
         return columns
 
     def fields_of(self, table: exp.Table) -> list[str | None]:
-        return [found[1] if (found := re.match(r"STRUCT\((\w+)", kind)) else None for _, kind in self.columns_of(table)]
+        kinds = [kind for _, kind, _ in self.columns_of(table)]
+        return [found[1] if (found := re.match(r"STRUCT\((\w+)", kind)) else None for kind in kinds]
 
     def show(self, show: exp.Show) -> Result:
         scope = show.args.get("scope")
@@ -122,8 +146,19 @@ class Execution:
                 if scope and scope.db not in ("", DATABASE):
                     raise absent(f"Database '{scope.db}'")
                 return self.show_objects(scope.name if scope else self.schema, show.args["like"].name)
+            case "OBJECTS", "DATABASE":
+                if scope and scope.name != DATABASE:
+                    raise absent(f"Database '{scope.name}'")
+                schemas = self.catalogue(
+                    "SELECT schema_name FROM duckdb_schemas() WHERE database_name = ? AND NOT internal", DATABASE
+                )
+                found = [self.show_objects(decoded(name), show.args["like"].name) for (name,) in schemas]
+                return Result(found[0].columns, [row for result in found for row in result.rows])
             case "COLUMNS", "TABLE" | "VIEW" if scope:
-                columns = [[decoded(name), json.dumps(described(kind))] for name, kind in self.columns_of(scope)]
+                columns = [
+                    [decoded(name), json.dumps({**described(kind), "nullable": nullable})]
+                    for name, kind, nullable in self.columns_of(scope)
+                ]
                 return listing("table_name column_name data_type", [[scope.name, *column] for column in columns])
             case "PRIMARY KEYS", "TABLE" if scope:
                 key = self.primary_keys[self.place_of(scope)]

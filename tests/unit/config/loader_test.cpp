@@ -27,6 +27,12 @@ TEST(Loader, AbsentAndNullKeysTakeTheDefaults) {
   EXPECT_EQ(spec_with("grace: 0s, fence: auto, hash: auto, exclude_columns: []"), expected);
 }
 
+TEST(Loader, AKeywordMayHaveAnyLetterCase) { EXPECT_EQ(spec_with("hash: SHA256"), spec_with("hash: sha256")); }
+
+TEST(Loader, ACodeFenceIsNamed) {
+  EXPECT_THAT(refusal_of("```yaml\n" + with_top_keys("```")), testing::HasSubstr("remove the code fence"));
+}
+
 TEST(Loader, OneNameStandsForAList) {
   const ComparisonSpec spec = spec_with("primary_key: id, compare_columns: a, exclude_columns: b");
   EXPECT_THAT(spec.primary_key, ElementsAre("id"));

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace driftd::files {
+
+struct CsvMarks {
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  std::optional<char> escape = '"';
+};
+
+// One row of a CSV file, split as DuckDB splits it.
+class CsvRecord {
+ public:
+  struct Cell {
+    std::string text;  // Without its quotes and the spaces outside them.
+    bool quoted = false;
+
+    [[nodiscard]] bool filled() const { return text.find_first_not_of(" \t\n") != std::string::npos; }
+  };
+
+  explicit CsvRecord(const CsvMarks& marks) : marks_(marks) {}
+
+  // The first line, and more until it is closed.
+  void add_line(std::string_view line);
+
+  [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] bool misquoted() const { return misquoted_; }  // Text follows a closing quote.
+  [[nodiscard]] std::vector<std::string> trimmed_cells() const;
+  [[nodiscard]] std::size_t filled() const;
+  // Whether a space follows some delimiter, outside quotes.
+  [[nodiscard]] bool has_spaces() const { return spaces_ > 0; }
+  [[nodiscard]] bool has_all_spaces() const { return has_spaces() && spaces_ + 1 == cells_.size(); }
+  // Whether dropping a first space from each cell but the first drops just those that follow delimiters, and no bare
+  // cell lacks one.
+  [[nodiscard]] bool fits_spacing() const;
+
+ private:
+  void add_outside_quotes(char c);
+
+  CsvMarks marks_;
+  std::vector<Cell> cells_{1};
+  std::size_t spaces_ = 0;
+  bool closed_ = true;
+  bool misquoted_ = false;
+};
+
+}  // namespace driftd::files
