@@ -86,6 +86,10 @@ Explanation explanation_of(const Ledger& ledger, const ComparisonSpec& spec, con
     if (!spec.show_values) gap.times.clear();
   }
   Explanation explanation{.causes = causes_of(tally, layout, gaps)};
+  for (Cause& cause : explanation.causes) {
+    std::ranges::sort(cause.example_keys, KeyOrder());
+    cause.example_keys.resize(std::min(cause.example_keys.size(), DriftTally::kMostExamples));
+  }
   if (drift.total() > tally.rows.total()) {
     explanation.causes.push_back(
         {.rows = drift.total() - tally.rows.total(), .detail = "not examined until the next sweep"});

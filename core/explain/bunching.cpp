@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t kMostLandmarks = 32'768;
 constexpr std::size_t kMostUnsorted = 65'536;
 constexpr std::uint64_t kSmallestBunch = 4;
+constexpr std::uint64_t kSmallestWithoutLandmarks = 100;  // Fewer may just have had buckets to themselves.
 constexpr double kChance = 0.002;
 
 // The logarithm of the number of ways to choose `part` of `all`.
@@ -19,6 +20,17 @@ double log_ways(double all, double part) {
 }
 
 }  // namespace
+
+// By the odds that so many of the missing rows would share some window, were they shuffled among the others.
+bool is_beyond_chance(Window window, Window all) {
+  if (window.missing < kSmallestBunch) return false;
+  const auto bunched = static_cast<double>(window.missing);
+  const auto missing = static_cast<double>(all.missing);
+  const auto present = static_cast<double>(all.present);
+  const double odds = std::log(present + 1) + log_ways(bunched + static_cast<double>(window.present), bunched) +
+                      log_ways(missing, bunched) - log_ways(missing + present, bunched);
+  return all.present == 0 || odds < std::log(kChance);
+}
 
 void Bunching::add_landmark(std::string position) {
   landmarks_.push_back(std::move(position));
@@ -47,19 +59,8 @@ void Bunching::sort_out() {
   unsorted_.clear();
 }
 
-// By the odds that so many of the missing rows would share some window, were they shuffled among the landmarks.
-bool Bunching::beats_chance(std::uint64_t rows, std::size_t landmarks_within) const {
-  if (rows < kSmallestBunch) return false;
-  const auto bunched = static_cast<double>(rows);
-  const auto missing = static_cast<double>(missing_);
-  const auto landmarks = static_cast<double>(landmarks_.size());
-  const double odds = std::log(landmarks + 1) + log_ways(bunched + static_cast<double>(landmarks_within), bunched) +
-                      log_ways(missing, bunched) - log_ways(missing + landmarks, bunched);
-  return landmarks_.empty() || odds < std::log(kChance);
-}
-
 std::vector<Bunching::Bunch> Bunching::bunches(std::size_t slack) {
-  if (missing_ < kSmallestBunch) return {};
+  if (missing_ < (landmarks_.empty() ? kSmallestWithoutLandmarks : kSmallestBunch)) return {};
   sort_out();
   std::vector<Bunch> found;
   for (auto at = stretches_.begin(); at != stretches_.end();) {
@@ -72,7 +73,8 @@ std::vector<Bunching::Bunch> Bunching::bunches(std::size_t slack) {
       landmarks_passed =
           static_cast<std::size_t>(std::ranges::upper_bound(landmarks_, bunch.last) - landmarks_.begin());
     }
-    if (beats_chance(bunch.rows, landmarks_passed - landmarks_before)) found.push_back(std::move(bunch));
+    if (is_beyond_chance({bunch.rows, landmarks_passed - landmarks_before}, {missing_, landmarks_.size()}))
+      found.push_back(std::move(bunch));
   }
   return found;
 }

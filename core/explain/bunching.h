@@ -8,6 +8,14 @@
 
 namespace driftd {
 
+// Rows that lie next to each other.
+struct Window {
+  std::uint64_t missing = 0;
+  std::uint64_t present = 0;
+};
+
+[[nodiscard]] bool is_beyond_chance(Window window, Window all);
+
 // Finds where missing rows lie together along one order, by how few of the rows that arrived lie between them.
 // Positions sort as bytes. Memory is bounded, as long as a large table's rows come in no particular order.
 class Bunching {
@@ -28,7 +36,6 @@ class Bunching {
 
  private:
   void sort_out();
-  [[nodiscard]] bool beats_chance(std::uint64_t rows, std::size_t landmarks_within) const;
 
   std::vector<std::string> landmarks_;  // A sample of the rows that arrived.
   std::uint64_t present_ = 0;

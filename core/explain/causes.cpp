@@ -197,9 +197,8 @@ class Causes {
     gathered.cause.rows += group.rows;
     gathered.phrases[reading.phrase] += group.rows;
     if (!range.empty()) gathered.ranges[range] += group.rows;
-    for (const auto& key : group.examples) {
-      if (gathered.cause.example_keys.size() < DriftTally::kMostExamples) gathered.cause.example_keys.push_back(key);
-    }
+    auto& examples = gathered.cause.example_keys;
+    examples.insert(examples.end(), group.examples.begin(), group.examples.end());
   }
 
   std::vector<Cause> largest_first() && {

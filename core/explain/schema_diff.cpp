@@ -63,7 +63,7 @@ std::int64_t room_of_integer(const TypeName& type) {
 
 Room room_of(const Column& column) {
   const TypeName type(column);
-  if (column.kind == Kind::boolean) return {0};
+  if (column.kind == Kind::boolean || type.text == "tinyint(1)") return {0};
   if (is_exact(column.kind)) {
     if (column.kind == Kind::integer || type.base.ends_with("int")) return {room_of_integer(type)};
     return type.size ? Room{2 * (*type.size - type.scale), type.scale} : Room{kUnbounded, kUnbounded};
@@ -180,13 +180,17 @@ void add_renames(Columns& lost, Columns& added, std::vector<SchemaChange>& chang
   std::erase(added, nullptr);
 }
 
-void add_paired_changes(const ComparisonSpec& spec, const Plan& plan, std::vector<SchemaChange>& changes) {
+void add_paired_changes(const ComparisonSpec& spec, const PerSide<const TableInfo*>& tables, const Plan& plan,
+                        std::vector<SchemaChange>& changes) {
   const auto& [from, to] = plan.sides;
+  // An engine with loose columns keeps to no declared size, even in a column that is not loose.
+  const auto is_loose = [](const Column& column) { return column.loose; };
+  const bool sized = std::ranges::none_of(tables[kTarget]->columns, is_loose);
   for (std::size_t index = 0; index < from.columns.size(); ++index) {
     const Column& source = from.columns[index].column;
     const Column& target = to.columns[index].column;
     if (is_computed(spec.source_shape, source) || is_computed(spec.target_shape, target)) continue;
-    if (const auto change = change_of_type(source, target))
+    if (const auto change = change_of_type(source, target); change && (sized || change != Change::narrowed))
       changes.push_back({*change, source.name, source.type, target.type});
     const bool is_key = index < from.key_size && !from.multiset;
     if (is_key || !source.nullable || !target.nullable || source.nullable == target.nullable) continue;
@@ -208,7 +212,7 @@ std::vector<SchemaChange> schema_changes_of(const ComparisonSpec& spec, const Pe
   add_renames(lost, added, changes);
   for (const Column* column : lost) changes.push_back({Change::lost, column->name, column->type, ""});
   for (const Column* column : added) changes.push_back({Change::added, column->name, "", column->type});
-  add_paired_changes(spec, plan, changes);
+  add_paired_changes(spec, tables, plan, changes);
   std::ranges::stable_sort(changes, {}, &SchemaChange::kind);
   return changes;
 }

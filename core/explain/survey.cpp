@@ -14,6 +14,7 @@ namespace driftd {
 namespace {
 
 constexpr std::size_t kMostGaps = 256;
+constexpr std::size_t kMostIntegers = 1U << 20U;
 // A sync that skips a period still gets some of its rows.
 constexpr std::size_t kLandmarksBetweenTimes = 3;
 
@@ -33,13 +34,13 @@ void append_sortable(std::uint64_t number, std::string& out) {
   for (unsigned shift = 64; shift > 0; shift -= 8) out += static_cast<char>(number >> (shift - 8));
 }
 
-// Sorts as bytes in the order of the key's values, and ends with the key itself and its size.
-std::string position_of_key(std::string_view key, const std::vector<KeyStyle>& styles) {
+// Sorts as bytes in the order of the key's values, and ends with the key itself and its size. Text that spells an
+// integer, as in a CSV file, sorts as that.
+std::string position_of_key(std::string_view key) {
   std::string position;
-  std::string_view rest = key;
-  for (const KeyStyle style : styles) {
+  for (std::string_view rest = key; !rest.empty();) {
     const std::string_view text = unpack_cell(rest).value_or("");
-    if (const auto integer = style == KeyStyle::number ? parse_integer(text) : std::nullopt) {
+    if (const auto integer = parse_integer(text)) {
       append_sortable(static_cast<std::uint64_t>(*integer) ^ (std::uint64_t{1} << 63U), position);
     } else {
       position.append(text) += '\0';
@@ -47,6 +48,12 @@ std::string position_of_key(std::string_view key, const std::vector<KeyStyle>& s
   }
   append_sortable(key.size(), position.append(key));
   return position;
+}
+
+Key key_of(std::int64_t integer) {
+  Key key;
+  pack_cell(std::to_string(integer), key);
+  return key;
 }
 
 std::string_view key_at(std::string_view position) {
@@ -77,7 +84,7 @@ DriftSurvey::DriftSurvey(const Context& context, Ledger& ledger)
       time_column_(time_column_of(context.plan.sides[kSource], ledger.layout.version_column)) {}
 
 std::optional<std::string> DriftSurvey::position_of(std::size_t axis, const Pairing& pairing) const {
-  if (axis == kByKey) return position_of_key(pairing.key, ledger_.key_styles);
+  if (axis == kByKey) return position_of_key(pairing.key);
   if (!time_column_) return std::nullopt;
   const auto time = ExcerptReader(context_.plan.sides[kSource], pairing, kSource).at(*time_column_);
   return time && !time->head.empty() && is_digit(time->head.front()) ? std::optional(std::string(time->head))
@@ -92,10 +99,13 @@ void DriftSurvey::add(const Pairing& pairing) {
     ledger_.explain(context_, pairing, suspect->second);
   if (ledger_.layout.keyless) return;
   std::string_view key = pairing.key;
-  if (const auto integer = parse_integer(unpack_cell(key).value_or(""))) span_ = widened(span_, {*integer, *integer});
+  const auto integer = parse_integer(unpack_cell(key).value_or(""));
+  if (integer) span_ = widened(span_, {*integer, *integer});
   if (pairing.sides[kSource].rows == 0) return;
 
   const bool missing = pairing.difference == DriftKind::missing;
+  if (missing && integer && pairing.key == key_of(*integer) && integers_.size() < kMostIntegers)
+    integers_.push_back(*integer);
   if (missing && tracked) tracked_.push_back({suspect->first});
   for (const std::size_t axis : {kByKey, kByTime}) {
     auto position = missing || axes_[axis].wants_landmark() ? position_of(axis, pairing) : std::nullopt;
@@ -120,8 +130,27 @@ Gap DriftSurvey::gap_of(std::size_t axis, const Bunching::Bunch& bunch) const {
           .times = context_.spec.show_values ? range(bunch.first, bunch.last) : ""};
 }
 
+// These need no landmarks, of which a small table gives few, and take in no stray row.
+std::vector<Bunching::Bunch> DriftSurvey::runs_of_integers() {
+  if (integers_.size() == kMostIntegers) return {};
+  std::ranges::sort(integers_);
+  const auto position = [](std::int64_t integer) { return position_of_key(key_of(integer)); };
+  const Window all{integers_.size(), ledger_.source_rows - std::min(ledger_.source_rows, integers_.size())};
+  std::vector<Bunching::Bunch> runs;
+  for (std::size_t first = 0, end = 1; first < integers_.size(); first = end++) {
+    while (end < integers_.size() && integers_[end] - 1 == integers_[end - 1]) ++end;
+    if (is_beyond_chance({end - first}, all))
+      runs.push_back({position(integers_[first]), position(integers_[end - 1]), end - first});
+  }
+  return runs;
+}
+
 void DriftSurvey::note_gaps(bool counts_overflow) {
   auto bunches = axes_[kByKey].bunches(0);
+  // Where keys are mostly consecutive, a hole in them would cut one gap into several runs.
+  auto runs = runs_of_integers();
+  if (runs.size() <= bunches.size() ? 2 * rows_in(runs) > rows_in(bunches) : rows_in(runs) > rows_in(bunches))
+    bunches = std::move(runs);
   auto by_time = axes_[kByTime].bunches(kLandmarksBetweenTimes);
   // Keys and times often rise together, and then the range of keys is the more exact.
   const std::size_t axis = rows_in(by_time) > rows_in(bunches) + (rows_in(bunches) / 2) ? kByTime : kByKey;
@@ -153,9 +182,9 @@ void DriftSurvey::finish() {
 
 void DriftSurvey::finish_sweep(const ScanPosition& sweep) {
   ledger_.forget_gaps();
-  note_gaps(true);
   ledger_.source_rows = 0;
   for (const auto& entry : sweep.sums[kSource]) ledger_.source_rows += entry.second.rows;
+  note_gaps(true);
   // The first and the last bucket may not have been read, so their middles stand in.
   for (const auto& sums : sweep.sums) {
     if (sweep.buckets.by != Buckets::By::range) break;

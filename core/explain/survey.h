@@ -33,13 +33,15 @@ class DriftSurvey {
 
   [[nodiscard]] std::optional<std::string> position_of(std::size_t axis, const Pairing& pairing) const;
   [[nodiscard]] Gap gap_of(std::size_t axis, const Bunching::Bunch& bunch) const;
+  [[nodiscard]] std::vector<Bunching::Bunch> runs_of_integers();
   void note_gaps(bool counts_overflow);
 
   const Context& context_;
   Ledger& ledger_;
   std::optional<ColumnIndex> time_column_;
   std::array<Bunching, 2> axes_;
-  std::vector<Tracked> tracked_;  // The missing rows that are suspects.
+  std::vector<Tracked> tracked_;        // The missing rows that are suspects.
+  std::vector<std::int64_t> integers_;  // The first few missing keys, where a key is one integer.
   std::optional<KeySpan> span_;
 };
 

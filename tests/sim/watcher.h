@@ -52,8 +52,9 @@ class Watcher {
     }
   }
 
-  void restart() {
-    ledger_ = load_ledger(saved());
+  void restart() { restart(saved()); }
+  void restart(std::string_view from) {
+    ledger_ = load_ledger(from);
     next_run_ = world_.clock.now();
     next_look_.reset();
   }
