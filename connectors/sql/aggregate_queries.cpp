@@ -61,6 +61,12 @@ bool AggregateQueries::has_extremes(const Subject& subject) {
   return has_positions(rule) || (scale_of(rule) == Scale::labels && subject.with_extremes);
 }
 
+std::size_t AggregateQueries::sums_of(const Subject& subject) {
+  const auto& [column, rule] = subject.planned;
+  if (scale_of(rule) != Scale::numbers || !subject.with_extremes) return 0;
+  return column.kind == Kind::boolean || column.kind == Kind::integer ? 1 : 2;
+}
+
 Query AggregateQueries::summaries(std::span<const Subject> subjects) const {
   Query query{.purpose = Query::Purpose::summary};
   std::vector<std::string> expressions;
@@ -86,11 +92,11 @@ Query AggregateQueries::summaries(std::span<const Subject> subjects) const {
       const std::string position = add_cell(sql_.position(subject.planned));
       const std::string large = sql_.constant(kLargePosition);
       add_total("count", position, {.kind = Kind::integer});
-      add_total("sum", fmt::format("CASE WHEN abs({0}) < {1} THEN {0} END", position, large), {.kind = Kind::float64});
-      add_total(
-          "sum",
-          fmt::format("CASE WHEN abs({0}) >= {1} THEN {0} / {2} END", position, large, sql_.constant(kLargeDivisor)),
-          {.kind = Kind::float64});
+      const std::array terms{
+          fmt::format("CASE WHEN abs({0}) < {1} THEN {0} END", position, large),
+          fmt::format("CASE WHEN abs({0}) >= {1} THEN {0} / {2} END", position, large, sql_.constant(kLargeDivisor))};
+      for (const std::string& term : std::span(terms).first(sums_of(subject)))
+        add_total("sum", term, {.kind = Kind::float64});
       value = fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", position, value);
     }
     if (!has_extremes(subject)) continue;

@@ -22,10 +22,12 @@ class AggregateQueries {
   // Whether a query for each column costs no more than one for all, and is much quicker.
   [[nodiscard]] bool reads_columns_apart() const;
 
-  // Gives the count of rows, and then for each subject: the count of its values; if it has positions, their count and
-  // their two sums; and, if `has_extremes`, the least and the greatest value or label.
+  // Gives the count of rows, and then for each subject: the count of its values; the count of its positions, if it has
+  // them; their sums; and, if `has_extremes`, the least and the greatest value or label.
   [[nodiscard]] Query summaries(std::span<const Subject> subjects) const;
   [[nodiscard]] static bool has_extremes(const Subject& subject);
+  // None where no mean is wanted. A second sum is that of the large positions.
+  [[nodiscard]] static std::size_t sums_of(const Subject& subject);
   // Each row gives a subject's index, a bin or NULL, a frequent label or NULL, and the counts of their distinct values
   // and of their rows.
   [[nodiscard]] Query spreads(std::span<const Subject> subjects, std::uint64_t frequent_from) const;

@@ -42,11 +42,10 @@ std::vector<Summary> summaries_in(std::span<const Value> row, std::span<const Su
   std::vector<Summary> summaries;
   for (const Subject& subject : subjects) {
     Summary& summary = summaries.emplace_back(count_in(row[0]), count_in(take()));
-    if (has_positions(subject.planned.rule)) {
-      summary.positioned = count_in(take());
-      for (const long double factor : {1.0, AggregateQueries::kLargeDivisor})
-        summary.sum += factor * to_float(take(), false).value_or(0);
-    }
+    if (has_positions(subject.planned.rule)) summary.positioned = count_in(take());
+    constexpr std::array<long double, 2> kFactors{1, AggregateQueries::kLargeDivisor};
+    for (const long double factor : std::span(kFactors).first(AggregateQueries::sums_of(subject)))
+      summary.sum += factor * to_float(take(), false).value_or(0);
     if (!AggregateQueries::has_extremes(subject)) continue;
     summary.min = extreme_in(subject.planned.rule, take());
     summary.max = extreme_in(subject.planned.rule, take());

@@ -32,7 +32,7 @@ struct Binning {
 // A column to take statistics of. See order.h for its scale and positions.
 struct Subject {
   PlannedColumn planned;
-  bool with_extremes = true;  // Those of a column with positions are always taken.
+  bool with_extremes = true;  // And a sum. The extremes of a column with positions are always taken.
   Binning binning;
 };
 

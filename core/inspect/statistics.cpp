@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::uint64_t kMostFrequentValues = 500;
 constexpr std::size_t kLongestExtreme = 100;
-constexpr int kDigitsOfMean = 12;
 
 enum class Round : std::uint8_t { summaries, spreads };
 
@@ -102,8 +101,9 @@ ColumnStatistics reported(const Profile& profile, std::size_t index) {
   if (!subject.with_extremes) return statistics;
   statistics.min = shown(summary.min);
   statistics.max = shown(summary.max);
+  const int digits = subject.planned.rule.form == Form::float32 ? 7 : 12;
   if (scale_of(subject.planned.rule) == Scale::numbers && summary.positioned > 0)
-    statistics.mean = round_to_digits(static_cast<double>(summary.sum / summary.positioned), kDigitsOfMean);
+    statistics.mean = round_to_digits(static_cast<double>(summary.sum / summary.positioned), digits);
   return statistics;
 }
 
@@ -138,7 +138,8 @@ Binning binning_for(const Rule& rule, std::pair<double, double> range, Instant n
 // Each engine adds in its own order, so means that differ only by rounding errors are one.
 void reconcile_means(const Rule& rule, std::pair<double, double> range, StatisticsDiff& diff) {
   if (!diff.source.mean || !diff.target.mean) return;
-  const double error = std::max(-range.first, range.second) * (rule.form == Form::float32 ? 1e-7 : 1e-10);
+  const double cancelled = std::max(std::min(-range.first, range.second), 0.0);
+  const double error = std::max(std::abs(*diff.source.mean), cancelled) * (rule.form == Form::float32 ? 1e-6 : 1e-10);
   if (std::abs(*diff.source.mean - *diff.target.mean) <= error) diff.target.mean = diff.source.mean;
 }
 

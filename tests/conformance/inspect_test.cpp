@@ -133,7 +133,7 @@ TEST_P(Inspect, StatisticsAndRulesSeeTheShapedRows) {
 }
 
 TEST_P(Inspect, ThreeHundredColumnsHaveStatistics) {
-  constexpr std::array kNarrow{Type::integer, Type::money, Type::date};
+  constexpr std::array kNarrow{Type::integer, Type::text, Type::text, Type::text, Type::date};
   std::vector<TestColumn> columns{{"id", Type::integer}};
   RandomValues random(7);
   Rows rows{{"1"}, {"2"}};
