@@ -168,7 +168,7 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
     }
     case Form::bytes: {
       if (const auto* bytes = std::get_if<Bytes>(&value)) return Lookup3::hash(bytes->data, seeds.seed);
-      if (rule.stray_numbers && !std::holds_alternative<Text>(value)) break;
+      if (rule.stray_bytes && !std::holds_alternative<Text>(value)) break;  // A number is not the blob that spells it.
       return Lookup3::hash(hashed_text({.form = Form::text, .padded = rule.padded}, value), seeds.seed);
     }
     case Form::date:
