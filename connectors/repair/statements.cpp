@@ -33,6 +33,7 @@ class Statement {
     }
     if (job_.marks.empty()) return fmt::format("DELETE FROM {} WHERE {}", relation_, condition);
     std::vector<std::string> assignments;
+    assignments.reserve(job_.marks.size());
     for (const Mark& mark : job_.marks) assignments.push_back(assignment(mark.column, mark.deleted));
     return update(assignments, condition);
   }

@@ -25,7 +25,8 @@ def test_rows_that_changed_in_between_are_left_alone(pair):
     script = pair.script()
     pair.target.sql("""
         UPDATE t SET v = 'OLD' WHERE id IN (1, 8); UPDATE t SET v = 'old ' WHERE id = 2;
-        UPDATE t SET own = NULL WHERE id IN (3, 9); DELETE FROM t WHERE id = 4; INSERT INTO t VALUES (5, 'newer', 0);""")
+        UPDATE t SET own = NULL WHERE id IN (3, 9); DELETE FROM t WHERE id = 4;
+        INSERT INTO t VALUES (5, 'newer', 0);""")
     pair.target.apply(script)
     assert content(pair.target) == [
         *[(1, "OLD", 0), (2, "old ", 0), (3, "old", None), (5, "newer", 0)],
