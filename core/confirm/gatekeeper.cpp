@@ -15,6 +15,7 @@ std::string rows_in_words(std::uint64_t rows) { return fmt::format("{} row{}", r
 void require_gated_columns(const ComparisonSpec& spec, const TableInfo& source, const Plan& plan) {
   if (spec.from_pattern) return;  // One list serves many tables.
   std::vector<std::string> names;
+  names.reserve(source.columns.size());
   for (const Column& column : source.columns) names.push_back(column.name);
   const SidePlan& side = plan.sides[kSource];
   const auto require = [&](const std::string& name, std::string_view setting) {
