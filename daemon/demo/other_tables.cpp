@@ -44,7 +44,7 @@ std::vector<ComparisonConfig> add_other_tables(const Shop& shop) {
   shop.write_source(kTables);
   shop.write_copy(std::string(kTables) + kFaults);
 
-  ComparisonConfig customers = comparison_of("customers", 15s);
+  ComparisonConfig customers = comparison_of("customers", 10s);
   customers.spec.statistics = StatisticsSpec{};
   ComparisonConfig payments = comparison_of("payments", 30s);
   payments.spec.checks = {{.name = "amount is set", .kind = CheckRule::Kind::not_null, .columns = {"amount_cents"}}};

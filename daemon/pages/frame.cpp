@@ -31,7 +31,8 @@ std::string last_run(const ComparisonStatus& status) {
 }
 
 std::string next_run(const ComparisonStatus& status, Instant now) {
-  return status.is_paused(now) ? "resumes " + html::moment(status.paused_until) : html::moment(status.next_run);
+  if (status.is_paused(now)) return "resumes " + html::moment(status.paused_until);
+  return fmt::format(R"(<span class="awaited">{}</span>)", html::moment(status.next_run));
 }
 
 }  // namespace driftd::pages

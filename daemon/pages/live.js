@@ -53,7 +53,8 @@ function showTimes() {
     const ahead = (Date.parse(time.dateTime) - Date.now() - clockOffset) / 1000;
     const [size, unit] = UNITS.find(([seconds]) => Math.abs(ahead) >= 2 * seconds) ?? UNITS.at(-1);
     const amount = Math.round(Math.abs(ahead) / size);
-    const text = amount === 0 ? "now" : ahead > 0 ? `in ${amount} ${unit}` : `${amount} ${unit} ago`;
+    const past = time.parentElement.matches(".awaited") ? "due" : `${amount} ${unit} ago`;
+    const text = amount === 0 ? "now" : ahead > 0 ? `in ${amount} ${unit}` : past;
     time.title ||= time.textContent;
     if (time.textContent !== text) time.textContent = text;
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "daemon/report/escape.h"
-#include "daemon/report/text.h"
 #include "daemon/report/wording.h"
 
 namespace driftd::html {
@@ -45,8 +44,8 @@ std::string drift_chart(const std::vector<Bar>& bars, std::string_view descripti
   for (std::size_t index = 0; index < bars.size(); ++index) stacks += stack(bars[index], index, peak);
   return fmt::format(R"(<p class="legend"><span>{}</span>{}</p><svg class="chart" viewBox="0 0 {} 100" )"
                      R"(preserveAspectRatio="none" role="img" aria-label="{}">{}</svg>)",
-                     peak == 0 ? "No drifted rows" : "Tallest bar: " + counted(peak, "row"), legend, 10 * bars.size(),
-                     html_text(description), stacks);
+                     peak == 0 ? "No drifted rows" : "Drifted rows, up to " + count_text(peak) + " in a bar", legend,
+                     10 * bars.size(), html_text(description), stacks);
 }
 
 std::string axis(std::string_view left, std::string_view middle, std::string_view right) {

@@ -17,6 +17,7 @@ namespace driftd::html {
 namespace {
 
 constexpr std::size_t kListedKeys = 100;
+constexpr std::size_t kKeysBesideRows = 10;
 // In the order of TableColumn::Type.
 constexpr std::array<std::string_view, 4> kCellClasses{"code", "number", "phrase", "phrase"};
 
@@ -96,7 +97,7 @@ std::string marked(std::string_view text, std::string_view other) {
 
 std::string value_cell(std::string_view side, const std::optional<std::string>& value,
                        const std::optional<std::string>& other) {
-  if (!value) return R"(<td class="absent">no row)";
+  if (!value) return fmt::format(R"(<td class="absent {}">no row)", side);
   return fmt::format(R"(<td class="code {}">{})", side, other ? marked(*value, *other) : html_text(*value));
 }
 
@@ -126,8 +127,9 @@ std::string figure(std::string_view label, std::uint64_t count, std::string_view
 
 std::string figures(const CheckResult& result) {
   if (result.error || result.state == State::unknown) return {};
-  std::string markup = figure(result.mode == Mode::sample ? "rows sampled" : "rows checked",
-                              result.estimate ? result.estimate->sampled : result.rows_checked, "plain");
+  const std::string_view scanned = result.mode == Mode::incremental ? "recent rows checked" : "rows checked";
+  std::string markup = result.estimate ? figure("keys sampled", result.estimate->sampled, "plain")
+                                       : figure(scanned, result.rows_checked, "plain");
   for (const DriftKind kind : kDriftKinds) markup += figure(name_of(kind), result.drift[kind], name_of(kind));
   return fmt::format(R"(<dl class="figures">{}</dl>)", markup);
 }
@@ -140,16 +142,16 @@ std::string summary(const CheckResult& result) {
     facts += fmt::format("<div><dt>{}<dd>{}</div>", fact.label, html_text(fact.value));
   }
   if (facts.empty()) return R"(<p class="card note">No check has finished yet.</p>)";
-  return fmt::format(R"(<div class="card{}">{}<dl class="facts">{}</dl></div>)", result.error ? " alarming" : "",
-                     figures(result), facts);
+  return fmt::format(R"(<div class="card{}">{}<dl class="facts">{}</dl></div>{})", result.error ? " alarming" : "",
+                     figures(result), facts, section_card(causes_section(result), "causes"));
 }
 
 std::string findings(const CheckResult& result) {
-  const Section keys = keys_section(result, kListedKeys);
-  return fmt::format(R"(<div class="cards">{}{}{}{}{}{}{}{}</div>)", section_card(causes_section(result), "causes"),
-                     key_map_card(result.explanation.key_map), columns_card(result),
-                     section_card(schema_section(result), "half"), section_card(checks_section(result), "half"),
-                     section_card(statistics_section(result), "statistics"), rows_card(result),
+  const Section keys = keys_section(result, result.explanation.rows.empty() ? kListedKeys : kKeysBesideRows);
+  return fmt::format(R"(<div class="cards">{}{}{}{}{}{}{}</div>)", key_map_card(result.explanation.key_map),
+                     columns_card(result), section_card(schema_section(result), "half"),
+                     section_card(checks_section(result), "half"), rows_card(result),
+                     section_card(statistics_section(result), "statistics"),
                      section_card(keys, "", rest_note(result, keys.table.rows.size())));
 }
 

@@ -32,6 +32,8 @@ void add_row(Section& section, TableRow row, bool alarming) {
   section.table.rows.push_back(std::move(row));
 }
 
+std::string bound_text(const std::optional<std::string>& bound) { return bound == "" ? R"("")" : bound.value_or(""); }
+
 TableRow statistics_row(const std::string& column, const char* side, const ColumnStatistics& of, std::string shift) {
   const double null_rate = static_cast<double>(of.nulls) / static_cast<double>(std::max<std::uint64_t>(of.rows, 1));
   return {column,
@@ -39,8 +41,8 @@ TableRow statistics_row(const std::string& column, const char* side, const Colum
           count_text(of.rows),
           of.nulls == 0 ? "0" : fmt::format("{} ({})", count_text(of.nulls), percent_text(null_rate)),
           of.distinct ? count_text(*of.distinct) : "",
-          of.min.value_or(""),
-          of.max.value_or(""),
+          bound_text(of.min),
+          bound_text(of.max),
           of.mean ? fmt::format("{:.10g}", *of.mean) : "",
           std::move(shift)};
 }

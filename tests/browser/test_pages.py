@@ -79,11 +79,9 @@ def test_the_policy_runs_no_script_but_the_pages_own(browser, daemon):
 def test_check_now_shows_the_repair_and_extends_the_timeline(browser, daemon, tables):
     browser.visit(f"{daemon.url}/comparisons/numbered")
     browser.wait_for("#history .chart")
-    places = browser.evaluate(
-        "[...document.querySelectorAll('#findings rect.missing')]"
-        ".map((bar) => bar.x.baseVal.value / bar.ownerSVGElement.viewBox.baseVal.width)"
-    )
-    assert 0.85 < min(places) <= max(places) < 0.97
+    bars = "[...document.querySelectorAll('#findings .chart g')].map((bar) => !!bar.querySelector('.missing'))"
+    stretches = daemon.status("numbered")["key_map"]["stretches"]
+    assert browser.evaluate(bars) == [stretch["missing"] > 0 for stretch in stretches]
     tables.write("target", "INSERT OR IGNORE INTO numbered SELECT * FROM clean")
     browser.tab_to("Check now")
     browser.press(ENTER)
