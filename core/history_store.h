@@ -77,6 +77,7 @@ struct HistoryBatch {
 struct Offer {
   std::string fingerprint;  // Of which data it compares.
   std::string definition;   // Of all that decides its verdict.
+  std::string family;       // Those of one family stay on one daemon, to share a scan. Empty: none.
 
   bool operator==(const Offer&) const = default;
 };

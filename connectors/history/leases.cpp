@@ -57,8 +57,10 @@ void enrol(const Execute& execute, const std::string& writer, const Roster& rost
   execute("DELETE FROM driftd_offers WHERE writer = $1", {writer});
   std::vector<Params> rows;
   rows.reserve(roster.offers.size());
-  for (const auto& [name, offer] : roster.offers) rows.push_back({writer, name, offer.fingerprint, offer.definition});
-  insert_rows(execute, "driftd_offers (writer, comparison, fingerprint, definition)", std::move(rows));
+  for (const auto& [name, offer] : roster.offers) {
+    rows.push_back({writer, name, offer.fingerprint, offer.definition, offer.family});
+  }
+  insert_rows(execute, "driftd_offers (writer, comparison, fingerprint, definition, family)", std::move(rows));
   execute(
       "UPDATE driftd_states SET holder = NULL, revision = $2 WHERE holder = $1 "
       "AND comparison NOT IN (SELECT comparison FROM driftd_offers WHERE writer = $1)",
@@ -112,8 +114,9 @@ std::vector<Peer> read_peers(const Execute& execute, std::int64_t known) {
     if (peer.revision <= known) continue;
     peer.offers.emplace();
     for (const Row& offer :
-         execute("SELECT comparison, fingerprint, definition FROM driftd_offers WHERE writer = $1", {peer.writer})) {
-      peer.offers->emplace(*offer[0], Offer{*offer[1], *offer[2]});
+         execute("SELECT comparison, fingerprint, definition, family FROM driftd_offers WHERE writer = $1",
+                 {peer.writer})) {
+      peer.offers->emplace(*offer[0], Offer{*offer[1], *offer[2], *offer[3]});
     }
   }
   return peers;

@@ -48,7 +48,7 @@ const Migration kToFormat2{
     "CREATE TABLE driftd_daemons (writer TEXT PRIMARY KEY, host TEXT NOT NULL, edition BIGINT NOT NULL, "
     "revision BIGINT NOT NULL, backend BIGINT NOT NULL, renewed_at BIGINT NOT NULL, returned_at BIGINT NOT NULL)",
     "CREATE TABLE driftd_offers (writer TEXT NOT NULL, comparison TEXT NOT NULL, fingerprint TEXT NOT NULL, "
-    "definition TEXT NOT NULL, PRIMARY KEY (writer, comparison))",
+    "definition TEXT NOT NULL, family TEXT NOT NULL, PRIMARY KEY (writer, comparison))",
 };
 
 // The nth entry turns format n - 1 into format n. Never edit one that was released: add another.

@@ -61,4 +61,8 @@ std::string Fingerprints::definition_of(const ComparisonSpec& spec) const {
                    static_cast<int>(spec.preset), spec.soft_delete, spec.gates.expected_changes, rules_of(spec));
 }
 
+Offer Fingerprints::offer_of(const ComparisonSpec& spec) const {
+  return {of(spec), definition_of(spec), spec.siblings > 1 ? digest_of(spec.parent, spec.source_table) : ""};
+}
+
 }  // namespace driftd

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/history_store.h"
 #include "core/spec.h"
 
 namespace driftd {
@@ -18,6 +19,7 @@ class Fingerprints {
   [[nodiscard]] std::string of(const ComparisonSpec& spec) const;
   // Changes with all that decides what counts as drift, and not with tuning, schedules or what is shown.
   [[nodiscard]] std::string definition_of(const ComparisonSpec& spec) const;
+  [[nodiscard]] Offer offer_of(const ComparisonSpec& spec) const;
 
  private:
   std::map<std::string, std::string> timezones_;

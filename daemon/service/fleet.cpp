@@ -80,8 +80,7 @@ void Fleet::reconfigure(const ComparisonConfig& comparison, const Fingerprints& 
     member.outdated = true;
     runner_.cancel(*member.job);
   }
-  const Offer before =
-      std::exchange(member.offer, {fingerprints.of(comparison.spec), fingerprints.definition_of(comparison.spec)});
+  const Offer before = std::exchange(member.offer, fingerprints.offer_of(comparison.spec));
   if (before.fingerprint != member.offer.fingerprint) {
     member.saved_ledger.clear();
     member.has_own_result = false;

@@ -33,7 +33,8 @@ std::string Peers::heir_of(const std::string& comparison) const {
   if (candidates.empty()) return {};
   const Offer& newest = std::ranges::max(candidates, {}, &Peer::revision)->offers->at(comparison);
   std::erase_if(candidates, [&](const Peer* peer) { return peer->offers->at(comparison) != newest; });
-  return std::ranges::max(candidates, {}, [&](const Peer* peer) { return sha256(peer->writer + comparison); })->writer;
+  const std::string& lot = newest.family.empty() ? comparison : newest.family;
+  return std::ranges::max(candidates, {}, [&](const Peer* peer) { return sha256(peer->writer + lot); })->writer;
 }
 
 }  // namespace driftd

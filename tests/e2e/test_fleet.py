@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.daemon import driftd, serving
 from tests.support.faulty_link import faulty_link
-from tests.support.orders import Orders, comparison, drift_of
+from tests.support.orders import comparison, drift_of, orders_for_a_long_sweep
 from tests.support.waiting import wait_until
 
 NEVER = "0 0 29 2 *"
@@ -115,10 +115,7 @@ def test_either_daemon_answers_for_all_and_a_stop_hands_over_without_a_new_sweep
 
 def test_a_sweep_passes_to_the_other_daemon(database, tmp_path, store):
     rows = 200_000
-    orders = Orders(database, tmp_path, rows)
-    database.sql("ALTER TABLE orders SET (fillfactor = 10)")  # Many pages make many steps.
-    database.sql("VACUUM FULL orders")
-    orders.change_copy(f"DELETE FROM orders WHERE id IN (1, {rows})")
+    orders = orders_for_a_long_sweep(database, tmp_path, rows)
     with faulty_link(database.server.port) as link:
         link.slow_marker = b"ctid"  # In the query of each step.
         config = {**orders.config(comparison(schedule="1d"), port=link.port, max_duty=1), **store}

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.daemon import serving
 from tests.support.faulty_link import faulty_link
-from tests.support.orders import Orders, comparison, drift_of
+from tests.support.orders import Orders, comparison, drift_of, orders_for_a_long_sweep
 from tests.support.waiting import wait_until
 
 OFTEN = {"schedule": "200ms"}
@@ -77,10 +77,7 @@ def test_a_server_that_stops_answering_times_out_and_comes_back(orders, tmp_path
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_sweep_resumes_after_a_restart(database, tmp_path, how):
     rows = 200_000
-    orders = Orders(database, tmp_path, rows)
-    database.sql("ALTER TABLE orders SET (fillfactor = 10)")  # Many pages make many steps.
-    database.sql("VACUUM FULL orders")
-    orders.change_copy(f"DELETE FROM orders WHERE id IN (1, {rows})")
+    orders = orders_for_a_long_sweep(database, tmp_path, rows)
     with faulty_link(database.server.port) as link:
         link.slow_marker = b"ctid"  # In the query of each step.
         config = orders.config(comparison(schedule="1d"), port=link.port, max_duty=1)

@@ -84,3 +84,12 @@ class Orders:
         running = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state = 'active'
                      AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
         wait_until(lambda: self.source.value(running) == 0, "the query to be cancelled on the server", timeout=20)
+
+
+def orders_for_a_long_sweep(source: Database, folder: Path, rows: int) -> Orders:
+    """The copy lacks the first row and the last."""
+    orders = Orders(source, folder, rows)
+    source.sql("ALTER TABLE orders SET (fillfactor = 10)")  # Many pages make many steps.
+    source.sql("VACUUM FULL orders")
+    orders.change_copy(f"DELETE FROM orders WHERE id IN (1, {rows})")
+    return orders

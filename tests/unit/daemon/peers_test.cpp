@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace driftd {
 namespace {
@@ -30,6 +31,17 @@ TEST(Peers, ShareEvenlyAndOnlyTheShareOfOneThatDiesMoves) {
   EXPECT_TRUE(peers.update({{"a", "", true, 1}, {"b", "", true, 2}, {"c", "", false, 3}}));
   EXPECT_EQ(peers.find("c"), nullptr);
   for (const auto& [name, heir] : heirs) EXPECT_EQ(peers.heir_of(name) == heir, heir != "c");
+}
+
+TEST(Peers, AFamilyStaysTogether) {
+  std::vector both{peer("a", 1), peer("b", 2)};
+  for (Peer& each : both) {
+    for (auto& offer : *each.offers) offer.second.family = "orders";
+  }
+  Peers peers;
+  peers.update(both);
+  for (int index = 1; index < kComparisons; ++index)
+    EXPECT_EQ(peers.heir_of(std::to_string(index)), peers.heir_of("0"));
 }
 
 TEST(Peers, TheNewestDefinitionWinsAmongThoseThatOfferAComparison) {
