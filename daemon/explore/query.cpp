@@ -16,6 +16,7 @@ namespace {
 // Names the files `t`, and also as their file or folder is named, up to the first dot.
 std::string with_files(const SqlTable& files, const std::string& select) {
   std::vector<std::string> names;
+  names.reserve(files.info.columns.size());
   for (const Column& column : files.info.columns) names.push_back(quoted_name(column.name));
   const std::string name = std::filesystem::path(files.info.name).filename();
   const std::string stem = name.substr(0, name.find('.'));

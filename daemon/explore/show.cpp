@@ -33,6 +33,7 @@ Table first_rows_of(Endpoint& endpoint, const SqlTable& table, std::size_t count
   if (clauses.empty() && endpoint.spec().driver == Driver::files && info.extent.positions > 0)
     clauses = " WHERE " + table.dialect->slice_condition({0, static_cast<std::int64_t>(count)});
   std::vector<std::string> key;
+  key.reserve(info.primary_key.size());
   for (const std::string& name : info.primary_key)
     key.push_back(table.relation + "." + table.dialect->identifier(name));
   if (!key.empty()) clauses += fmt::format(" ORDER BY {}", fmt::join(key, ", "));

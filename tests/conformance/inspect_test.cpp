@@ -179,6 +179,7 @@ TEST_P(Inspect, RulesCountTheRowsThatBreakThem) {
   ASSERT_THAT(drift_of(result), IsEmpty());
   EXPECT_EQ(result.state, State::drift);
   std::vector<std::string> found;
+  found.reserve(result.checks.size());
   for (const RuleOutcome& outcome : result.checks)
     found.push_back(fmt::format("{} {} {}", outcome.name, outcome.passed ? "holds" : "fails", outcome.rows));
   EXPECT_THAT(found, ElementsAre("rows holds 5", "many fails 5", "nulls fails 2", "texts holds 0", "numbers fails 2",

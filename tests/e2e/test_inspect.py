@@ -115,7 +115,8 @@ def test_an_interrupt_cancels_the_query_on_the_server(orders, tmp_path):
 def test_values_without_a_position_count_alike_on_a_server_and_in_files(database, tmp_path, name):
     table = """
         CREATE TABLE t (id int, x float8, single real, day date, stamp timestamp, note text);
-        INSERT INTO t VALUES (1, 'NaN', 0.1, 'infinity', '-infinity', ''), (2, 'Infinity', 0.1, '2024-01-01', NULL, NULL),
+        INSERT INTO t VALUES (1, 'NaN', 0.1, 'infinity', '-infinity', ''),
+            (2, 'Infinity', 0.1, '2024-01-01', NULL, NULL),
             (3, '-0', 0.1, '2024-01-02', '1969-12-31 23:59:59.5', 'a'), (4, 3, 'NaN', NULL, '2024-01-01', 'a')"""
     database.sql(table)
     lake = Lake(tmp_path)
