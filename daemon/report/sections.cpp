@@ -141,7 +141,7 @@ Section keys_section(const CheckResult& result, std::size_t limit) {
 
 std::string unlisted_text(const CheckResult& result, std::size_t shown) {
   if (result.drift.total() <= shown) return {};
-  const std::string text = fmt::format("and {} more", count_text(result.drift.total() - shown));
+  std::string text = fmt::format("and {} more", count_text(result.drift.total() - shown));
   const std::size_t keys = result.drift_keys.size();
   return keys > shown ? text + "; --format json lists " + counted(keys, "key") : text;
 }

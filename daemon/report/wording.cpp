@@ -73,7 +73,7 @@ std::string tally_of(std::span<const CheckResult> results) {
 }
 
 std::string gist_of(const CheckResult& result) {
-  const std::string findings = findings_of(result);
+  std::string findings = findings_of(result);
   const std::vector<Cause>& causes = result.explanation.causes;
   if (result.error || causes.empty() || causes.front().kind == Cause::Kind::other) return findings;
   const Cause& main = causes.front();

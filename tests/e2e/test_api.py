@@ -80,7 +80,7 @@ def test_names_may_hold_any_character(orders, tmp_path):
         for name in names:
             assert daemon.wait_for_state(name, "in_sync")["comparison"] == name
             assert daemon.runs(name)[0]["comparison"] == name
-            assert f'href="api/v1/comparisons/{quote(name, safe="")}"' in daemon.request("/")[1]
+            assert f'href="comparisons/{quote(name, safe="")}"' in daemon.request("/")[1]
 
 
 def test_posts_as_curl_sends_them(daemon):

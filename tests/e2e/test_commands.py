@@ -56,7 +56,8 @@ def test_drift_exits_1_and_names_its_keys(orders, tmp_path):
     orders.change_copy("DELETE FROM orders WHERE id = 7; UPDATE orders SET note = '' WHERE id = 9")
     done = driftd("run", "-c", write_config(tmp_path, orders.config()))
     assert done.returncode == 1
-    assert re.search(r"orders: DRIFT\n.*2 rows: 1 missing, 1 changed\n +missing +7\n +changed +9\n", done.stdout)
+    assert re.search(r"orders: DRIFT\n.*2 rows: 1 missing, 1 changed\n", done.stdout)
+    assert re.search(r"Keys\n +missing +7\n +changed +9  in note\n", done.stdout)
     code, [result] = run_json(tmp_path, orders.config())
     assert (code, result["rows_checked"], drift_of(result)) == (1, ROWS, {7: "missing", 9: "changed"})
 
@@ -123,8 +124,10 @@ def test_the_demo_finds_what_it_planted_and_leaves_nothing(tmp_path):
     done = driftd("demo", env={"TMPDIR": str(tmp_path)})
     assert (done.returncode, done.stderr) == (0, "")
     assert re.findall(r"^orders: (.*)", done.stdout, re.MULTILINE) == ["IN SYNC", "DRIFT"]
-    found = re.findall(r"^    (\w+) +(\d+)$", done.stdout, re.MULTILINE)
-    assert sorted(found) == [("changed", "77777"), ("extra", "999999"), ("missing", "4242")]
+    assert "176 rows: 40 missing, 136 changed" in done.stdout
+    for cause in ["scaled +total_cents +125", "gap +(id +)?40", "truncated +customer +10", "other +total_cents +1"]:
+        assert re.search(f"^    {cause} ", done.stdout, re.MULTILINE), done.stdout
+    assert "changed     777\n      - total_cents: 9249\n      + total_cents: 9250\n" in done.stdout
     assert re.search(r"in flight +1 row", done.stdout)
     assert not list(tmp_path.iterdir())
 
@@ -134,5 +137,8 @@ def test_the_live_demo_drifts_and_recovers(tmp_path):
         daemon.wait_for_state("orders", "in_sync")
         planted = int(daemon.wait_for_log(r"changing order (\d+)")[1])
         assert drift_of(daemon.wait_for_state("orders", "drift")) == {planted: "changed"}
+        causes = {cause["kind"] for cause in daemon.wait_for_state("customers", "drift")["causes"]}
+        assert causes == {"time_shift", "truncated", "null_filled", "gap"}
+        assert daemon.wait_for_state("products", "in_sync")["drift_tolerated"] == 13
         daemon.wait_for_state("orders", "in_sync")
     assert not list(tmp_path.glob("driftd-demo-*"))
