@@ -13,6 +13,7 @@ constexpr std::size_t kMostFields = 2000;
 // DuckDB rounds a number with a fraction to a double, unless it overflows one: then it keeps the spelling. So each
 // fraction is given this exponent before a record is parsed, and loses it again in the cell. Text that merely looks
 // like a fraction, inside a string, makes the same round trip. An exponent that was there is kept in it, as a digit.
+// The same goes for a long whole number before an exponent.
 constexpr std::string_view kHugeExponent = "e7305918264073519846";
 constexpr std::array<std::string_view, 6> kExponentStarts{"e-", "e+", "e", "E-", "E+", "E"};
 
@@ -27,7 +28,8 @@ std::string respelt(std::string text, bool encode) {
 }
 
 std::string marked(const std::string& text) {
-  return respelt(fmt::format(R"(regexp_replace({}, '\.\d+', '\0{}', 'g'))", text, kHugeExponent), true);
+  return respelt(fmt::format(R"(regexp_replace({}, '(\.\d+)|(\d{{16}})([eE])', '\1\2{}\3', 'g'))", text, kHugeExponent),
+                 true);
 }
 
 std::string unmarked(const std::string& text) {
@@ -39,7 +41,7 @@ std::string pointer_to(std::string field) {
   boost::algorithm::replace_all(field, "~", "~0");
   boost::algorithm::replace_all(field, "/", "~1");
   const std::string pointer = quoted_with('\'', "/" + field);
-  return field.find('.') == std::string::npos ? pointer : marked(pointer);
+  return marked(pointer);
 }
 
 // Told that the records are lines, DuckDB would refuse a byte order mark.

@@ -148,3 +148,9 @@ def test_nested_values_keep_every_digit(lake, value, document):
     lake.write("t.jsonl", "".join(f'{{"id": {n}, "v": {spelt(document, n)}}}\n' for n in (1, 2)) + '{"id": 3}\n')
     query = f"SELECT i AS id, CASE WHEN i < 3 THEN {spelt(value, 1)} END AS v FROM range(1, 4) r(i)"
     assert lake.drift("t.jsonl", source_table=None, source_query=query) == ["changed 2"]
+
+
+def test_a_json_number_with_an_exponent_keeps_its_digits(lake):
+    lake.sql("CREATE TABLE t AS SELECT i AS id, 123456789012345678900::decimal(38,0) AS v FROM range(2) r(i)")
+    lake.write("t.jsonl", '{"id": 0, "v": 1234567890123456789e2}\n{"id": 1, "v": 1234567890123456788E+2}\n')
+    assert lake.drift("t.jsonl") == ["changed 1"]
