@@ -1,24 +1,17 @@
 #include "config/comparison.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cctype>
 #include <limits>
-#include <map>
 #include <string>
 
 #include "config/checks.h"
 #include "config/gates.h"
-#include "config/section.h"
 #include "config/shaping.h"
 #include "config/text.h"
 #include "core/error.h"
 
 namespace driftd::config {
 namespace {
-
-using Names = std::span<const std::string_view>;
 
 constexpr int unbounded = std::numeric_limits<int>::max();
 constexpr int exact_digits = std::numeric_limits<double>::max_digits10;
@@ -100,9 +93,10 @@ SampleSpec read_sample(const Value& value) {
   return sample;
 }
 
-void read_tables(Section& section, Names connections, ComparisonSpec& spec) {
+void read_tables(Section& section, ConnectionNames connections, ComparisonSpec& spec) {
   if (const auto v = section.find("source")) spec.source = connections[v->one_of(connections)];
-  if (const auto v = section.find("target")) spec.target = connections[v->one_of(connections)];
+  if (const auto v = section.find("target"); v && !v->is(Node::Kind::list))
+    spec.target = connections[v->one_of(connections)];
   if (const auto v = section.find("source_table")) spec.source_table = v->text();
   if (const auto v = section.find("target_table")) spec.target_table = v->text();
 }
@@ -142,8 +136,9 @@ void read_tuning(Section& section, ComparisonSpec& spec) {
   }
 }
 
-// The keys that `defaults` may hold too.
-ComparisonConfig read_settings(Section& section, Names connections) {
+}  // namespace
+
+ComparisonConfig read_settings(Section& section, ConnectionNames connections) {
   ComparisonConfig comparison;
   read_tables(section, connections, comparison.spec);
   read_columns(section, comparison.spec);
@@ -161,57 +156,6 @@ ComparisonConfig read_settings(Section& section, Names connections) {
   if (const auto v = section.find("sample"); v && !v->is_blank()) comparison.spec.sample = read_sample(*v);
   section.refuse_unknown_keys();
   return comparison;
-}
-
-std::string read_name(const Value& value) {
-  std::string name = value.text();
-  if (!is_utf8(name) || std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
-    value.fail("a name must be UTF-8 text without line breaks or other control characters");
-  }
-  return name;
-}
-
-ComparisonConfig read_comparison(const Value& value, const std::optional<Section>& defaults, Names connections) {
-  Section section(value);
-  if (defaults) section.inherit(*defaults);
-  section.ignore("name");  // Until a misspelt key has been reported.
-  ComparisonConfig comparison = read_settings(section, connections);
-  ComparisonSpec& spec = comparison.spec;
-  spec.name = read_name(section.require("name"));
-  require_table_or_query(section, spec);
-  for (const std::string& side : {spec.source, spec.target}) {
-    if (std::ranges::count(connections, side) > 0) continue;
-    value.fail(fmt::format("no connection is named {0}; add one, or name another with \"{1}:\"{2}", in_quotes(side),
-                           side, did_you_mean(side, connections)));
-  }
-  if (spec.grace > Duration() && spec.watermark_column.empty() && !section.inherited("grace")) {
-    section.require("grace").fail("needs a watermark_column, which tells the fresh rows; without one, set recheck");
-  }
-  return comparison;
-}
-
-}  // namespace
-
-std::vector<ComparisonConfig> read_comparisons(const Value& list, const std::optional<Value>& defaults,
-                                               Names connections) {
-  std::optional<Section> shared;
-  if (defaults) read_settings(shared.emplace(*defaults), connections);  // Finds faults in values that all override.
-  if (!list.is(Node::Kind::list) || list.node().entries.empty()) {
-    list.fail("expected a list of one or more comparisons, each starting with \"- \"");
-  }
-  if (defaults && defaults->node().expanded_size * list.node().entries.size() > max_expanded_size) {
-    defaults->fail(
-        fmt::format("written out in each comparison, these pass the limit of {} MiB", max_expanded_size / mebibyte));
-  }
-  std::vector<ComparisonConfig> comparisons;
-  std::map<std::string, int> lines;
-  for (const Value& item : list.items()) {
-    const std::string& name = comparisons.emplace_back(read_comparison(item, shared, connections)).spec.name;
-    if (const auto [first, added] = lines.emplace(name, item.line()); !added) {
-      item.fail(fmt::format("duplicate comparison name {}, first on line {}", in_quotes(name), first->second));
-    }
-  }
-  return comparisons;
 }
 
 }  // namespace driftd::config

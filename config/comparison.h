@@ -1,17 +1,17 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "config/config.h"
-#include "config/value.h"
+#include "config/section.h"
 
 namespace driftd::config {
 
-// `connections` holds the names that a comparison may refer to.
-[[nodiscard]] std::vector<ComparisonConfig> read_comparisons(const Value& list, const std::optional<Value>& defaults,
-                                                             std::span<const std::string_view> connections);
+// Those that a comparison may refer to.
+using ConnectionNames = std::span<const std::string_view>;
+
+// The keys that `defaults` may hold too. A list of targets is left to the caller. Refuses any other key.
+[[nodiscard]] ComparisonConfig read_settings(Section& section, ConnectionNames connections);
 
 }  // namespace driftd::config

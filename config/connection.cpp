@@ -76,10 +76,6 @@ ConnectionSpec read_connection(const Value& value) {
   return connection;
 }
 
-std::vector<Value> read_connection_values(const std::filesystem::path& file) {
-  return Section(Value(file, read_document(file))).require("connections").members();
-}
-
 HistoryConfig read_history(const Value& value) {
   Section section(value);
   HistoryConfig history;

@@ -1,14 +1,14 @@
 #include "config/loader.h"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "config/comparison.h"
+#include "config/comparison_list.h"
 #include "config/connection.h"
 #include "config/section.h"
 #include "config/text.h"
+#include "config/top_level.h"
 
 namespace driftd::config {
 namespace {
@@ -80,13 +80,7 @@ LogConfig read_log(const Value& value) {
   return log;
 }
 
-bool holds_aliased_value(const Node& node) {
-  return node.aliased ||
-         std::ranges::any_of(node.entries, [](const Entry& entry) { return holds_aliased_value(*entry.node); });
-}
-
-Config read_config(const Value& root) {
-  Section section(root);
+Config read_config(TopLevel section) {
   Config config;
   if (const auto v = section.find("workers")) config.workers = v->count(1, 256);
   if (const auto v = section.find("server")) config.server = read_server(*v);
@@ -94,15 +88,11 @@ Config read_config(const Value& root) {
   if (const auto v = section.find("webhook")) config.webhook = read_webhook(*v);
   if (const auto v = section.find("log")) config.log = read_log(*v);
   const auto defaults = section.find("defaults");
-  const Value connections = section.require("connections");
-  const Value comparisons = section.require("comparisons");
-  // A key of the user's own may hold anchors.
-  for (const Entry& entry : root.node().entries) {
-    if (entry.key.starts_with("x-") || holds_aliased_value(*entry.node)) section.ignore(entry.key);
-  }
+  const std::vector<Value> connections = section.connections();
+  const std::vector<Value> comparisons = section.require_all("comparisons");
   section.refuse_unknown_keys();
 
-  for (const Value& member : connections.members()) config.connections.push_back(read_connection(member));
+  for (const Value& member : connections) config.connections.push_back(read_connection(member));
   std::vector<std::string_view> names;
   names.reserve(config.connections.size());
   for (const ConnectionSpec& connection : config.connections) names.push_back(connection.name);
@@ -115,8 +105,6 @@ Config read_config(const Value& root) {
 
 namespace driftd {
 
-Config load_config(const std::filesystem::path& file) {
-  return config::read_config(config::Value(file, config::read_document(file)));
-}
+Config load_config(const std::filesystem::path& file) { return config::read_config(config::TopLevel(file)); }
 
 }  // namespace driftd

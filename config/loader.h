@@ -6,7 +6,8 @@
 
 namespace driftd {
 
-// Reads and validates a whole configuration. Throws Error of kind `config`, with the file and line of the fault.
+// Reads and validates a whole configuration: a file, or a folder of them. Throws Error of kind `config`, with the file
+// and line of the fault.
 [[nodiscard]] Config load_config(const std::filesystem::path& file);
 
 }  // namespace driftd

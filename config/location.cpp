@@ -11,6 +11,7 @@
 #include "config/connection.h"
 #include "config/location_url.h"
 #include "config/text.h"
+#include "config/top_level.h"
 #include "core/error.h"
 
 namespace driftd::config {
@@ -169,7 +170,7 @@ ConnectionSpec validated(const Address& address, const std::string& name) {
 
 // As in warehouse, warehouse:orders and warehouse.orders. The longest name wins, and a file comes before a dot.
 std::optional<Location> find_configured(std::string_view text, const fs::path& file) {
-  const std::vector<Value> connections = read_connection_values(file);
+  const std::vector<Value> connections = TopLevel(file).connections();
   const Value* named = nullptr;
   for (const Value& connection : connections) {
     const std::string& name = connection.key();

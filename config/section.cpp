@@ -1,8 +1,10 @@
 #include "config/section.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -49,7 +51,9 @@ Value Section::require(std::string_view key) {
 void Section::refuse_unknown_keys() const {
   for (const Value& member : members_) {
     if (std::ranges::count(known_, member.key()) > 0) continue;
-    const std::string hint = did_you_mean(member.key(), known_);
+    std::string hint = did_you_mean(member.key(), known_);
+    if (hint.empty() && !member.is(Node::Kind::null))
+      hint = fmt::format("; the keys here are: {}", fmt::join(std::set(known_.begin(), known_.end()), ", "));
     // Inside braces, `password:x` and the rest of `password: x,y` both parse as keys without a value.
     const std::string name = member.is(Node::Kind::null)
                                  ? "without a value (put a space after a colon, and quote text that holds a comma)"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/confirm/gatekeeper.h"
 #include "core/explain/survey.h"
 #include "core/scan/sample.h"
 
@@ -19,6 +20,9 @@ constexpr Duration kLongestStint = 5min;
 
 struct SweepInterrupted : std::exception {};
 
+// How far the cutoff stays behind the source's clock.
+Duration held_back(const ComparisonSpec& spec) { return spec.guessed_watermark ? Duration::zero() : spec.grace; }
+
 }  // namespace
 
 Scanning::Scanning(Context& context, Ledger& ledger, Confirmation& confirmation)
@@ -27,7 +31,19 @@ Scanning::Scanning(Context& context, Ledger& ledger, Confirmation& confirmation)
       confirmation_(confirmation),
       quota_(std::max(context.options.max_suspects, context.spec.max_drift_keys)),
       fresh_suspects_(static_cast<std::size_t>(std::ranges::count_if(
-          ledger.suspects, [](const auto& entry) { return entry.second.fresh && !entry.second.confirmed; }))) {}
+          ledger.suspects, [](const auto& entry) { return entry.second.fresh && !entry.second.confirmed; }))),
+      lenient_columns_(Gatekeeper(context.spec.gates, ledger, {}, {}).columns_passing(quota_)) {}
+
+// Tolerated changes can fill two quotas. Any other difference gets room beyond them.
+std::size_t Scanning::room_for(const Pairing& difference) const {
+  if (lenient_columns_.empty()) return room();
+  ColumnSet changed;
+  if (difference.difference == DriftKind::changed) {
+    for_each_changed_column(context_.plan, difference,
+                            [&](std::size_t column, Cell) { changed.push_back(static_cast<ColumnIndex>(column)); });
+  }
+  return room() + (is_confined_to(changed, lenient_columns_) ? 0 : 2 * quota_);
+}
 
 // Only a sweep can decide the overflow, find sealed keys, or see that a large drift has been repaired.
 bool Scanning::sweep_is_wanted() const {
@@ -122,7 +138,7 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
     const bool lasted = tally.has_lasted(pairing);
     const DriftKind kind = pairing.difference.value();
     // Keys whose prints have lasted get room that mere lag cannot fill.
-    Suspect* suspect = lasted || tracks_new_suspects ? ledger_.track(key, room() + (lasted ? quota_ : 0)) : nullptr;
+    Suspect* suspect = lasted || tracks_new_suspects ? ledger_.track(key, room_for(pairing) + (lasted ? quota_ : 0)) : nullptr;
     if (suspect == nullptr) {
       tally.add(pairing, lasted);
     } else if (!suspect->seen()) {
@@ -147,7 +163,7 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
   // A sweep that found every row in flight has shown nothing.
   if (context_.options.unattended && figures.rows_checked == 0 && figures.rows_in_flight > 0) co_return;
   ledger_.last_sweep_began = finished.began;
-  ledger_.cutoff = std::max(finished.source_began - context_.spec.grace, ledger_.cutoff.value_or(Instant::min()));
+  ledger_.cutoff = std::max(finished.source_began - held_back(context_.spec), ledger_.cutoff.value_or(Instant::min()));
   if (!finished_sweep_began_) finished_sweep_began_ = finished.began;
 }
 
@@ -160,13 +176,13 @@ Steps Scanning::decide_overflow() {
 }
 
 Steps Scanning::scan_changes(Instant last_cutoff) {
-  const Instant cutoff = context_.source_now() - context_.spec.grace;
+  const Instant cutoff = context_.source_now() - held_back(context_.spec);
   Instant from = std::min(last_cutoff, cutoff) - context_.spec.overlap;
   const auto is_date = [](const SidePlan& side) { return side.watermark && side.watermark->kind == Kind::date; };
   if (std::ranges::any_of(context_.plan.sides, is_date)) from = std::chrono::floor<std::chrono::days>(from);
   Scan::Options options = scan_options();
   options.watermarks = {moment_from(from), moment_from(cutoff)};
-  options.on_difference = [&](const Pairing& pairing) { suspect_or_sweep(Key(pairing.key)); };
+  options.on_difference = [&](const Pairing& pairing) { suspect_or_sweep(Key(pairing.key), room_for(pairing)); };
   DriftSurvey survey(context_, ledger_);
   options.on_compared = [&](const Pairing& pairing) { survey.add(pairing); };
   Scan scan(context_, std::move(options));
@@ -178,8 +194,8 @@ Steps Scanning::scan_changes(Instant last_cutoff) {
   scanned_ = true;
 }
 
-void Scanning::suspect_or_sweep(const Key& key) {
-  if (ledger_.suspects.contains(key) || ledger_.track(key, room()) != nullptr) return;
+void Scanning::suspect_or_sweep(const Key& key, std::size_t places) {
+  if (ledger_.suspects.contains(key) || ledger_.track(key, places) != nullptr) return;
   // A known overflow explains the excess, and has a sweep coming.
   ledger_.needs_sweep =
       ledger_.needs_sweep || (ledger_.overflow.waiting == 0 && ledger_.overflow.confirmed.total() == 0);
@@ -193,7 +209,7 @@ Steps Scanning::sample(const SampleSpec& spec) {
     quota_ = std::max(quota_, sampled_differences_->size());
     ledger_.source_rows = sample.source_rows();
   }
-  for (const Key& key : *sampled_differences_) suspect_or_sweep(key);
+  for (const Key& key : *sampled_differences_) suspect_or_sweep(key, room());
   // Those that found no room stay undecided.
   untracked_in_sample_ =
       std::erase_if(*sampled_differences_, [&](const Key& key) { return !ledger_.suspects.contains(key); });

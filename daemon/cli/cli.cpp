@@ -174,11 +174,14 @@ class CommandLine {
   }
 
   void add_config(CLI::App& command) {
-    command.add_option("-c,--config", config_file_, "The configuration: a file, or a folder of them")->type_name("FILE")->required();
+    command.add_option("-c,--config", config_file_, "The configuration: a file, or a folder of them")
+        ->type_name("FILE")
+        ->required();
   }
 
   void add_only(CLI::App& command) {
-    command.add_option("--only", only_, "Only this comparison, or those expanded from it; may be repeated")->type_name("NAME");
+    command.add_option("--only", only_, "Only this comparison, or those expanded from it; may be repeated")
+        ->type_name("NAME");
   }
 
   void add_format(CLI::App& command, const std::vector<std::string>& names = {"text", "json"}) {

@@ -19,10 +19,13 @@ bool is_under(const std::string& name, const std::string& stem) { return name.st
 
 // Puts the targets of one table side by side, so that they run together and can share its scan.
 void gather_siblings(Comparisons& comparisons) {
-  const auto table_of = [](const ComparisonConfig& comparison) -> const std::string& { return comparison.spec.source_table; };
+  const auto table_of = [](const ComparisonConfig& comparison) -> const std::string& {
+    return comparison.spec.source_table;
+  };
   for (auto begin = comparisons.begin(); begin != comparisons.end();) {
     const std::string parent = begin->spec.parent;
-    const auto end = std::find_if(begin, comparisons.end(), [&](const auto& each) { return each.spec.parent != parent; });
+    const auto end =
+        std::find_if(begin, comparisons.end(), [&](const auto& each) { return each.spec.parent != parent; });
     if (!parent.empty()) {
       std::ranges::stable_sort(begin, end, {}, table_of);
       for (auto each = begin; each != end; ++each)
@@ -133,7 +136,8 @@ class Expander::Round {
       any = true;
     }
     if (!any)
-      note(ErrorKind::schema, fmt::format("the pattern {} matches no table of connection '{}'", config::in_quotes(text), source));
+      note(ErrorKind::schema,
+           fmt::format("the pattern {} matches no table of connection '{}'", config::in_quotes(text), source));
   }
 
   // By path.
@@ -173,7 +177,8 @@ class Expander::Round {
       if (from_files_) return table.path;
       const Catalogue* files = list(spec.target, {});
       if (files == nullptr) return std::nullopt;
-      const auto file = std::ranges::find_if(*files, [&](const auto& each) { return same_ignoring_case(each.name, table.name); });
+      const auto file =
+          std::ranges::find_if(*files, [&](const auto& each) { return same_ignoring_case(each.name, table.name); });
       return file != files->end() ? file->path : table.name;
     }
     if (!match.with_schema || driver == Driver::sqlite) return table_path({table.name});

@@ -79,7 +79,7 @@ void TableWatch::watch(const Config& written, const Connections& connections, co
       });
     }
     known = std::move(now);
-  
+
     const auto rest = std::chrono::ceil<Duration>((Steady::now() - began) * kRestsPerListing);
     std::condition_variable_any().wait_for(lock, stop, std::max(period_of(written), rest), [] { return false; });
   }

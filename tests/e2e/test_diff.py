@@ -190,3 +190,22 @@ def test_servers_without_a_fence_get_a_short_wait(database):
     database.sql(f"{create_orders()}; CREATE TABLE copy AS SELECT * FROM orders WHERE id <> 7")
     done = driftd("diff", f"{url_of(database)}/orders", f"{url_of(database)}/copy")
     assert (done.returncode, "lasted 3 s" in done.stderr) == (1, True)
+
+
+def test_integer_keys_of_csv_files_are_listed_and_mapped_as_numbers(tmp_path):
+    for name, wrong in {"a": (), "b": (2, 10, 100)}.items():
+        (tmp_path / f"{name}.csv").write_text("id,v\n" + "".join(f"{i},{i in wrong}\n" for i in range(1, 101)))
+    result = diff("a.csv", "b.csv", "--key", "id")
+    assert [entry["key"] for entry in result["drift_keys"]] == [["2"], ["10"], ["100"]]
+    assert (result["key_map"]["column"], result["key_map"]["last"]) == ("id", 100)
+
+    with (tmp_path / "b.csv").open("a") as copy:
+        copy.write("x1,True\n")
+    assert diff("a.csv", "b.csv", "--key", "id")["key_map"] is None
+
+
+def test_a_clean_sample_tells_when_and_how_much_it_checked(people, tmp_path):
+    (tmp_path / "b.csv").write_text((tmp_path / "a.csv").read_text())
+    reports = {form: driftd("diff", *people, "--sample", 2, "--format", form).stdout for form in ("json", "html")}
+    assert json.loads(reports["json"])["started_at"] is not None
+    assert all(words in reports["html"] for words in ("keys sampled", "Report of", "value by value"))

@@ -76,6 +76,19 @@ def test_a_file_is_replaced_only_when_that_is_asked_for(tmp_path):
     assert drift_of(run(tmp_path / "other.yaml")["a"]) == {1: "changed"}
 
 
+def test_all_tables_become_a_pattern(tmp_path):
+    for name in ("a.db", "b.db"):
+        sqlite_sql(tmp_path / name, create_orders("x") + create_orders("y"))
+    with terminal(tmp_path, "init") as screen:
+        for question, answer in (("File", ""), ("The source", "a.db"), ("The target", "b.db"), ("Tables", "all")):
+            screen.answer(question, answer)
+        assert screen.finish() == 0
+    assert [name for name, result in run(tmp_path / "driftd.yaml").items() if result["in_sync"]] == [
+        "all.main.x",
+        "all.main.y",
+    ]
+
+
 @pytest.mark.parametrize(("key", "code"), [("\x03", -signal.SIGINT), ("\x04", 2)])
 def test_giving_up_at_the_password_restores_the_echo_and_writes_nothing(tmp_path, key, code):
     with terminal(tmp_path, "init") as screen:

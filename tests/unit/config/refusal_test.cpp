@@ -145,7 +145,7 @@ TEST(Refusal, NamesWhyAFileCannotBeRead) {
   const TempDir folder;
   using testing::ThrowsMessage;
   EXPECT_THAT([&] { return load_config(folder.path() / "a"); }, ThrowsMessage<Error>(HasSubstr("No such file")));
-  EXPECT_THAT([&] { return load_config(folder.path()); }, ThrowsMessage<Error>(HasSubstr("Is a directory")));
+  EXPECT_THAT([&] { return load_config(folder.path()); }, ThrowsMessage<Error>(HasSubstr("holds no .yaml or .yml file")));
 }
 
 TEST(Refusal, NeverShowsASecret) {
