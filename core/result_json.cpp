@@ -9,6 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/checked.h"
+
 namespace driftd {
 namespace {
 
@@ -116,7 +118,7 @@ JsonFields verdict_fields(const CheckResult& result) {
       {"lost_table", json_bool(result.lost_table)},
       {"lagging", json_bool(result.lagging)},
       {"replication_lag_seconds", json_seconds(result.replication_lag)},
-      {"started_at", json_time(result.state == State::unknown ? std::nullopt : std::optional(result.started_at))},
+      {"started_at", json_time(was_checked(result) ? std::optional(result.started_at) : std::nullopt)},
       {"duration_seconds", json_seconds(result.duration)},
       {"cutoff", json_time(result.cutoff)},
       {"verified_through", json_time(result.verified_through)},

@@ -138,7 +138,8 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
     const bool lasted = tally.has_lasted(pairing);
     const DriftKind kind = pairing.difference.value();
     // Keys whose prints have lasted get room that mere lag cannot fill.
-    Suspect* suspect = lasted || tracks_new_suspects ? ledger_.track(key, room_for(pairing) + (lasted ? quota_ : 0)) : nullptr;
+    Suspect* suspect =
+        lasted || tracks_new_suspects ? ledger_.track(key, room_for(pairing) + (lasted ? quota_ : 0)) : nullptr;
     if (suspect == nullptr) {
       tally.add(pairing, lasted);
     } else if (!suspect->seen()) {

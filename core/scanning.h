@@ -29,11 +29,12 @@ class Scanning {
   [[nodiscard]] bool sweep_is_wanted() const;
   [[nodiscard]] bool sweep_is_due() const;
   [[nodiscard]] std::size_t room() const { return quota_ + fresh_suspects_; }
+  [[nodiscard]] std::size_t room_for(const Pairing& difference) const;
   [[nodiscard]] Scan::Options scan_options();
   Steps sweep(bool tracks_new_suspects, ScanFigures& figures);
   Steps scan_changes(Instant last_cutoff);
   Steps sample(const SampleSpec& spec);
-  void suspect_or_sweep(const Key& key);
+  void suspect_or_sweep(const Key& key, std::size_t places);
   Steps between_slices();
 
   Context& context_;
@@ -41,6 +42,7 @@ class Scanning {
   Confirmation& confirmation_;
   std::size_t quota_;  // Of suspects. Fresh ones have a second quota, so that neither sort crowds out the other.
   std::size_t fresh_suspects_;
+  ColumnSet lenient_columns_;  // Their gates let enough rows pass to use up the quota.
   Instant began_ = context_.clock.now();
   bool scanned_ = false;
   std::optional<std::vector<Key>> sampled_differences_;

@@ -9,6 +9,7 @@
 
 #include "connectors/repair/marks.h"
 #include "connectors/repair/rows.h"
+#include "core/explain/findings.h"
 
 namespace driftd::repair {
 
@@ -17,6 +18,7 @@ struct Job {
   const Context& context;
   const Target& target;
   Lexis source_lexis;
+  ColumnSet expected;       // The columns that may differ in any number of rows.
   std::vector<Mark> marks;  // Left empty when no edit needs them.
   Texts texts;
 

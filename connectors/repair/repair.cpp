@@ -10,6 +10,7 @@
 #include "connectors/repair/rehearsal.h"
 #include "connectors/repair/statements.h"
 #include "connectors/repair/survey.h"
+#include "core/confirm/gatekeeper.h"
 
 namespace driftd {
 namespace repair {
@@ -97,21 +98,27 @@ Tally tally_of(const std::vector<Edit>& edits) {
 
 class Writer {
  public:
-  Writer(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger)
+  Writer(const ComparisonSpec& spec, const CheckResult& result, const Ledger& ledger, const ColumnSet& expected)
       : ledger_(ledger),
         source_is_empty_(result.rows_checked + result.rows_in_flight == 0),
         repair_{.comparison = spec.name, .connection = spec.target} {
     std::uint64_t covered = 0;
     std::size_t acknowledged = 0;
     for (const auto& [key, suspect] : ledger.suspects) {
-      if (!suspect.confirmed || (!suspect.acknowledged && keys_.size() == spec.max_drift_keys)) continue;
-      covered += rows_affected(suspect.kind, suspect.sides);
-      if (suspect.acknowledged) {
+      if (!suspect.confirmed) continue;
+      if (is_confined_to(suspect.findings.columns(), expected)) {
+        ++expected_rows_;
+      } else if (suspect.acknowledged) {
         ++acknowledged;
-      } else {
+        covered += rows_affected(suspect.kind, suspect.sides);
+      } else if (keys_.size() < spec.max_drift_keys) {
         keys_.push_back(key);
+        covered += rows_affected(suspect.kind, suspect.sides);
       }
     }
+    for (const auto& [columns, rows] : ledger.overflow.tally.by_columns)
+      expected_rows_ += ledger.overflow.vouched && is_confined_to(columns, expected) ? rows : 0;
+    covered += expected_rows_;
     note(acknowledged, "acknowledged, and left alone");
     fall_short(
         result.drift.total() - std::min(covered, result.drift.total()),
@@ -120,12 +127,15 @@ class Writer {
   }
 
   [[nodiscard]] bool has_keys() const { return !keys_.empty(); }
-  [[nodiscard]] Repair finish() && { return std::move(repair_); }
+  [[nodiscard]] Repair finish() && {
+    note(expected_rows_, "different only in expected_changes, and left alone");
+    return std::move(repair_);
+  }
 
   void write(Job& job) {
     Survey found = survey(job, ledger_, keys_);
     note(found.settled, "equal by now");
-    note(found.expected, "different only in expected_changes, and left alone");
+    expected_rows_ += found.expected;
     fall_short(found.moved, "written since the check, and left alone; repair again later");
     if (found.edits.empty()) return;
     if (std::ranges::any_of(found.edits, [](const Edit& edit) { return edit.action != Action::update; }))
@@ -163,6 +173,7 @@ class Writer {
   const Ledger& ledger_;
   bool source_is_empty_;
   std::vector<Key> keys_;
+  std::uint64_t expected_rows_ = 0;
   Repair repair_;
 };
 
@@ -173,7 +184,8 @@ Repair write_repair(const ComparisonSpec& spec, const CheckResult& result, const
                     const std::shared_ptr<Endpoint>& source, const std::shared_ptr<Endpoint>& target,
                     const std::stop_token& stop) {
   repair::require_verdict(result);
-  repair::Writer writer(spec, result, ledger);
+  const ColumnSet expected = Gatekeeper(spec.gates, ledger, {}, {}).columns_passing();
+  repair::Writer writer(spec, result, ledger, expected);
   if (writer.has_keys()) {
     repair::require_stored_target(spec);
     const repair::Target table(target, spec.target_table, stop);
@@ -181,7 +193,7 @@ Repair write_repair(const ComparisonSpec& spec, const CheckResult& result, const
     open_and_plan(spec, make_opener(source, target), stop, context.tables, context.plan);
     repair::require_same_tables(context, ledger);
     repair::require_no_versions(context.plan.sides[kTarget]);
-    repair::Job job{context, table, source->engine().lexis()};
+    repair::Job job{context, table, source->engine().lexis(), expected};
     writer.write(job);
   }
   return std::move(writer).finish();

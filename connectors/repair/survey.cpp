@@ -162,10 +162,7 @@ class Decision {
 
   [[nodiscard]] std::vector<std::size_t> to_write(const Values& source, const Stored& row) const {
     auto columns = unequal_columns(job_.context.plan, source, row.values);
-    std::erase_if(columns, [&](std::size_t column) {
-      const std::string& name = job_.context.plan.sides[kSource].columns[column].column.name;
-      return find_name(job_.context.spec.gates.expected_changes, name).has_value();
-    });
+    std::erase_if(columns, [&](std::size_t column) { return std::ranges::count(job_.expected, column) > 0; });
     return columns;
   }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <tuple>
 
+#include "core/confirm/gatekeeper.h"
 #include "core/confirm/ledger.h"
 #include "core/values/number.h"
 
@@ -37,7 +38,12 @@ KeyPart shown(Cell cell, KeyStyle style) {
 }
 
 bool part_before(const KeyPart& a, const KeyPart& b) {
-  if (a.type != b.type || a.type != KeyPart::Type::integer) return std::tie(a.type, a.text) < std::tie(b.type, b.text);
+  // Text that spells an integer, as in a CSV file, sorts as that.
+  const auto rank = [](const KeyPart& part) {
+    const auto integer = parse_integer(part.text);
+    return std::tuple(part.type, !integer, integer.value_or(0), std::string_view(part.text));
+  };
+  if (a.type != b.type || a.type != KeyPart::Type::integer) return rank(a) < rank(b);
   const bool negative = a.text.starts_with('-');
   if (negative != b.text.starts_with('-')) return negative;
   const auto magnitude = [](const KeyPart& part) { return std::pair(part.text.size(), std::string_view(part.text)); };
@@ -77,6 +83,16 @@ DriftTally overflow_with_gaps(const Ledger& ledger) {
   return tally;
 }
 
+// Keys of text have a map only where all that drifted spell integers.
+KeyMap key_map_of(const Ledger& ledger, const DriftTally& tally) {
+  KeyMap map = tally.spread.map_over(ledger.key_span);
+  std::uint64_t rows = 0;
+  for (const DriftCounts& stretch : map.stretches) rows += stretch.total();
+  if (rows == 0 || (ledger.key_styles.at(0) != KeyStyle::number && rows < tally.rows.total())) return {};
+  map.column = ledger.layout.columns.front();
+  return map;
+}
+
 Explanation explanation_of(const Ledger& ledger, const ComparisonSpec& spec, const DriftTally& tally,
                            const DriftCounts& drift) {
   const RowLayout& layout = ledger.layout;
@@ -103,8 +119,7 @@ Explanation explanation_of(const Ledger& ledger, const ComparisonSpec& spec, con
   const auto values = layout.columns.begin() + static_cast<std::ptrdiff_t>(key_size);
   explanation.key_columns.assign(layout.columns.begin(), values);
   if (spec.show_values) explanation.columns.assign(values, layout.columns.end());
-  explanation.key_map = tally.spread.map_over(ledger.key_span);
-  if (!explanation.key_map.stretches.empty()) explanation.key_map.column = layout.columns.front();
+  if (spec.show_keys && ledger.show_keys) explanation.key_map = key_map_of(ledger, tally);
   return explanation;
 }
 
@@ -127,11 +142,19 @@ void Ledger::describe(const ComparisonSpec& spec, CheckResult& result) const {
   const bool hides_known_keys = show_keys && !spec.show_keys;
   DriftTally tally;
   if (overflow.vouched) result.drift = overflow.confirmed;
-  for (auto& [key, suspect] : confirmed_in_order(*this, spec.show_keys)) {
+  auto confirmed = confirmed_in_order(*this, spec.show_keys);
+  // Rows with only expected changes are listed as far as the others leave room.
+  const ColumnSet expected = Gatekeeper(spec.gates, *this, {}, {}).columns_passing();
+  const auto is_expected = [&](const Suspect* suspect) {
+    return !expected.empty() && is_confined_to(suspect->findings.columns(), expected);
+  };
+  const auto others = std::ssize(confirmed) - std::ranges::count_if(confirmed, is_expected, &Confirmed::suspect);
+  auto spare = static_cast<std::ptrdiff_t>(spec.max_drift_keys) - others;
+  for (auto& [key, suspect] : confirmed) {
     const std::uint64_t rows = rows_affected(suspect->kind, suspect->sides);
     result.drift[suspect->kind] += rows;
     if (suspect->explained()) tally.add({key, suspect->kind, rows, suspect->findings, suspect->gap});
-    if (result.drift_keys.size() == spec.max_drift_keys) continue;
+    if (result.drift_keys.size() == spec.max_drift_keys || (is_expected(suspect) && spare-- <= 0)) continue;
     DriftKey& listed = result.drift_keys.emplace_back(DriftKey{std::move(key), suspect->kind, suspect->first_seen});
     for (const ColumnFinding& finding : suspect->findings.changes)
       listed.columns.push_back(layout.columns.at(finding.column));

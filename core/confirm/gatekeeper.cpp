@@ -5,10 +5,19 @@
 
 #include <algorithm>
 
+#include "core/plural.h"
+
 namespace driftd {
 namespace {
 
-std::string rows_in_words(std::uint64_t rows) { return fmt::format("{} row{}", rows, rows == 1 ? "" : "s"); }
+std::string rows_in_words(std::uint64_t rows) { return plural(rows, "row"); }
+
+// A repeated key is one row of drift however often it occurs. This counts the wrong rows beyond that one.
+std::uint64_t further_repeats(const Suspect& suspect) {
+  if (suspect.kind != DriftKind::duplicate) return 0;
+  const auto [fewer, more] = std::minmax(suspect.sides[kSource].rows, suspect.sides[kTarget].rows);
+  return more - std::min<std::uint64_t>(more, fewer > 0 ? 2 : 1);
+}
 
 }  // namespace
 
@@ -34,6 +43,10 @@ void require_gated_columns(const ComparisonSpec& spec, const TableInfo& source, 
   };
   for (const auto& entry : spec.gates.columns) require(entry.first, "thresholds");
   for (const std::string& name : spec.gates.expected_changes) require(name, "expected_changes");
+}
+
+bool is_confined_to(const ColumnSet& changed, const ColumnSet& allowed) {
+  return !changed.empty() && std::ranges::includes(allowed, changed);
 }
 
 Gatekeeper::Gatekeeper(const Gates& gates, const Ledger& ledger, const std::vector<Ack>& acks, Instant now)
@@ -66,6 +79,14 @@ bool Gatekeeper::has_column_gates(const Suspect& suspect) const {
     return expected_.contains(at.column) || thresholds_.contains(at.column);
   };
   return suspect.confirmed && !suspect.findings.changes.empty() && std::ranges::all_of(suspect.findings.changes, gated);
+}
+
+ColumnSet Gatekeeper::columns_passing(std::uint64_t rows) const {
+  std::set<ColumnIndex> columns = expected_;
+  for (const auto& [column, threshold] : thresholds_) {
+    if (limit_of(threshold).rows >= rows) columns.insert(column);
+  }
+  return {columns.begin(), columns.end()};
 }
 
 Gatekeeper::Limit Gatekeeper::limit_of(const Threshold& threshold) const {
@@ -112,6 +133,7 @@ void Gatekeeper::judge(CheckResult& result) const {
 
   RowsByColumns changed = ledger_.overflow.vouched ? ledger_.overflow.tally.by_columns : RowsByColumns();
   std::uint64_t acknowledged = 0;
+  std::uint64_t repeats = 0;
   std::uint64_t unexplained = result.drift[DriftKind::changed];
   ledger_.for_each_confirmed([&](const Suspect& suspect) {
     if (is_acknowledged(suspect)) {
@@ -119,6 +141,8 @@ void Gatekeeper::judge(CheckResult& result) const {
       unexplained -= suspect.kind == DriftKind::changed ? std::min<std::uint64_t>(unexplained, 1) : 0;
     } else if (!suspect.findings.changes.empty()) {
       ++changed[suspect.findings.columns()];
+    } else {
+      repeats += further_repeats(suspect);
     }
   });
   for (const auto& entry : changed) unexplained -= std::min(unexplained, entry.second);
@@ -138,11 +162,12 @@ void Gatekeeper::judge(CheckResult& result) const {
   const std::uint64_t total = result.drift.total();
   const std::uint64_t rest = total - std::min(total, excused + refused);
   const Limit limit = limit_of(table_);
-  result.drift_tolerated = std::min(total, excused + (rest <= limit.rows ? rest : 0));
+  const bool within = rest + repeats <= limit.rows;
+  result.drift_tolerated = std::min(total, excused + (within ? rest : 0));
   if (!has_table_threshold || rest == 0) return;
-  result.gate_notes.push_back(fmt::format("{}{} drifted, {} the table's threshold of {}",
-                                          rest < total ? "another " : "", rows_in_words(rest),
-                                          rest > limit.rows ? "over" : "within", limit.words));
+  result.gate_notes.push_back(fmt::format(
+      "{}{} drifted{}, {} the table's threshold of {}", rest < total ? "another " : "", rows_in_words(rest + repeats),
+      repeats > 0 ? ", counting each repeat of a key" : "", within ? "within" : "over", limit.words));
 }
 
 }  // namespace driftd

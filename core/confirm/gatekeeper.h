@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <set>
 #include <string>
@@ -13,6 +14,9 @@ namespace driftd {
 // Throws Error when a gate names a column that it could never apply to.
 void require_gated_columns(const ComparisonSpec& spec, const TableInfo& source, const Plan& plan);
 
+// Whether a row differs in some columns, and only in `allowed` ones.
+[[nodiscard]] bool is_confined_to(const ColumnSet& changed, const ColumnSet& allowed);
+
 // Decides which of a ledger's confirmed drift is tolerated.
 class Gatekeeper {
  public:
@@ -21,6 +25,8 @@ class Gatekeeper {
   [[nodiscard]] bool is_acknowledged(const Suspect& suspect) const;
   // Whether each column in which it differs has a gate.
   [[nodiscard]] bool has_column_gates(const Suspect& suspect) const;
+  // The columns that may differ in that many rows. By default, the expected changes.
+  [[nodiscard]] ColumnSet columns_passing(std::uint64_t rows = std::numeric_limits<std::uint64_t>::max()) const;
 
   // Sets what is tolerated, in a result that the ledger has described.
   void judge(CheckResult& result) const;

@@ -9,6 +9,8 @@
 #include <map>
 #include <tuple>
 
+#include "core/plural.h"
+
 namespace driftd {
 namespace {
 
@@ -17,25 +19,21 @@ using Why = Cause::Kind;
 constexpr std::int32_t kHour = 3600;
 constexpr std::size_t kMostPhrases = 3;
 
-std::string counted(std::int64_t count, std::string_view unit) {
-  return fmt::format("{} {}{}", count, unit, count == 1 ? "" : "s");
-}
-
 std::string shift_in_words(std::int32_t offset) {
   const std::string_view way = offset > 0 ? "ahead" : "behind";
   const std::int32_t minutes = std::abs(offset) / 60;
   if (std::abs(offset) == kSecondsPerDay) return fmt::format("the copy is 1 day {}", way);
   std::vector<std::string> parts;
-  if (minutes >= 60) parts.push_back(counted(minutes / 60, "hour"));
-  if (minutes % 60 != 0) parts.push_back(counted(minutes % 60, "minute"));
+  if (minutes >= 60) parts.push_back(plural(minutes / 60, "hour"));
+  if (minutes % 60 != 0) parts.push_back(plural(minutes % 60, "minute"));
   return fmt::format("the copy is {} {} ({}{:02}:{:02})", fmt::join(parts, " "), way, offset > 0 ? '+' : '-',
                      minutes / 60, minutes % 60);
 }
 
 std::string span_in_words(std::int64_t seconds) {
   const auto rounded_up = [&](std::int64_t unit) { return std::max<std::int64_t>((seconds + unit - 1) / unit, 1); };
-  if (seconds > 2 * kSecondsPerDay) return counted(rounded_up(kSecondsPerDay), "day");
-  return seconds > 2 * kHour ? counted(rounded_up(kHour), "hour") : counted(rounded_up(60), "minute");
+  if (seconds > 2 * kSecondsPerDay) return plural(rounded_up(kSecondsPerDay), "day");
+  return seconds > 2 * kHour ? plural(rounded_up(kHour), "hour") : plural(rounded_up(60), "minute");
 }
 
 std::string factor_in_words(std::int32_t power) {
@@ -45,7 +43,7 @@ std::string factor_in_words(std::int32_t power) {
 }
 
 std::string time_unit_in_words(std::int32_t digits) {
-  if (digits > 0) return fmt::format("kept to {} of a second", counted(digits, "decimal place"));
+  if (digits > 0) return fmt::format("kept to {} of a second", plural(digits, "decimal place"));
   if (digits == kWholeDays) return "the time of day is lost";
   return digits == kWholeMinutes ? "kept to whole minutes" : "kept to whole seconds";
 }
@@ -63,9 +61,9 @@ Reading reading_of(Match match) {
     case Pattern::nulled:
       return {Why::nulled, "the copy has NULL where the source has a value"};
     case Pattern::cut_to_characters:
-      return {Why::truncated, "cut to " + counted(measure, "character")};
+      return {Why::truncated, "cut to " + plural(measure, "character")};
     case Pattern::cut_to_bytes:
-      return {Why::truncated, "cut to " + counted(measure, "byte")};
+      return {Why::truncated, "cut to " + plural(measure, "byte")};
     case Pattern::letter_case:
       return {Why::letter_case, "only the letter case differs"};
     case Pattern::whitespace:
@@ -74,7 +72,7 @@ Reading reading_of(Match match) {
       return {Why::time_shift, shift_in_words(measure)};
     case Pattern::fewer_decimals:
     case Pattern::rounded_to_zero:
-      return {Why::precision_lost, "rounded or cut to " + counted(measure, "decimal place")};
+      return {Why::precision_lost, "rounded or cut to " + plural(measure, "decimal place")};
     case Pattern::through_float:
       return {Why::precision_lost, fmt::format("passed through a {}-bit float", measure)};
     case Pattern::coarser_time:
@@ -227,8 +225,7 @@ class Causes {
     std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.second > b.second; });
     std::vector<std::string> parts;
     for (const auto& [phrase, rows] : ranked) {
-      if (parts.size() < kMostPhrases)
-        parts.push_back(phrase + " in " + counted(static_cast<std::int64_t>(rows), "row"));
+      if (parts.size() < kMostPhrases) parts.push_back(phrase + " in " + plural(rows, "row"));
     }
     if (ranked.size() > kMostPhrases) parts.push_back(fmt::format("{} more", ranked.size() - kMostPhrases));
     return fmt::to_string(fmt::join(parts, "; "));

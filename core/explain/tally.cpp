@@ -27,9 +27,7 @@ void DriftTally::add(const Entry& entry) {
     group.rows += entry.rows;
     if (group.examples.size() < kMostExamples) group.examples.push_back(entry.key);
   };
-  const KeyPart& first = entry.key.front();
-  if (const auto integer = first.type == KeyPart::Type::integer ? parse_integer(first.text) : std::nullopt)
-    spread.add(*integer, entry.kind, entry.rows);
+  if (const auto integer = parse_integer(entry.key.front().text)) spread.add(*integer, entry.kind, entry.rows);
   if (entry.kind != DriftKind::changed) {
     count({.match = match_of_rows(entry.kind, entry.gap)});
   } else if (entry.findings.changes.empty()) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/context.h"
+#include "core/inspect/rule_list.h"
 #include "core/inspect/statistics.h"
 #include "core/inspect/validation.h"
 #include "core/values/text.h"
@@ -13,10 +14,6 @@ namespace driftd {
 namespace {
 
 constexpr PerSide<std::string_view> kSideNames{"source", "target"};
-
-bool applies(const CheckRule& rule, std::size_t side) {
-  return rule.on != (side == kSource ? CheckRule::On::target : CheckRule::On::source);
-}
 
 std::string occasion_of(const Context& context, std::optional<Instant> last_sweep_began) {
   const ComparisonSpec& spec = context.spec;
@@ -40,15 +37,7 @@ std::string occasion_of(const Context& context, std::optional<Instant> last_swee
 }
 
 Steps validate_side(Context& context, std::size_t side, std::vector<RuleOutcome>& outcomes) {
-  std::vector<CheckRule> rules;
-  for (const CheckRule& rule : context.spec.checks) {
-    if (!applies(rule, side)) continue;
-    for (std::string& column : rules.emplace_back(rule).columns) {
-      const auto mapped = context.spec.column_map.find(column);
-      if (side == kTarget && mapped != context.spec.column_map.end()) column = mapped->second;
-    }
-  }
-  Validation validation(context.reader(side), context.plan.sides[side], std::move(rules));
+  Validation validation(context.reader(side), context.plan.sides[side], rules_of_side(context.spec, side));
   while (!validation.done()) {
     co_await context.rest();
     validation.scan(context.stop);
@@ -67,7 +56,11 @@ Steps Inspection::refresh(Context& context, std::optional<Instant> last_sweep_be
   if (fresh.occasion == occasion) co_return;
   const bool scheduled = context.options.unattended && context.options.request != Request::sweep;
   // Rules that were never judged cannot wait for the next window: the comparison would pass for in sync meanwhile.
-  const bool may_wait = !occasion.empty() && context.next_sweep_window();
+  const auto was_judged = [&](const CheckRule& rule) {
+    return std::ranges::count(checks, rule.name, &RuleOutcome::name) >= (rule.on == CheckRule::On::both ? 2 : 1);
+  };
+  const bool may_wait =
+      !occasion.empty() && std::ranges::all_of(context.spec.checks, was_judged) && context.next_sweep_window();
   if (scheduled && (!last_sweep_began || may_wait)) co_return;
   for (const std::size_t side : kSides) co_await validate_side(context, side, fresh.checks);
   if (context.spec.statistics) co_await compare_statistics(context, fresh.statistics);

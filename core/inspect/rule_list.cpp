@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/inspect/order.h"
+#include "core/plan/plan.h"
 #include "core/values/number.h"
 
 namespace driftd {
@@ -38,6 +39,22 @@ void name_rules(std::span<CheckRule> rules) {
     rule.name = name;
     for (int number = 2; !taken.insert(rule.name).second; ++number) rule.name = fmt::format("{} {}", name, number);
   }
+}
+
+bool applies(const CheckRule& rule, std::size_t side) {
+  return rule.on != (side == kSource ? CheckRule::On::target : CheckRule::On::source);
+}
+
+std::vector<CheckRule> rules_of_side(const ComparisonSpec& spec, std::size_t side) {
+  std::vector<CheckRule> rules;
+  for (const CheckRule& rule : spec.checks) {
+    if (!applies(rule, side)) continue;
+    for (std::string& column : rules.emplace_back(rule).columns) {
+      const auto mapped = spec.column_map.find(column);
+      if (side == kTarget && mapped != spec.column_map.end()) column = mapped->second;
+    }
+  }
+  return rules;
 }
 
 }  // namespace driftd

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/inspect/order.h"
 #include "core/plan/pairing.h"
+#include "core/plural.h"
 #include "core/values/number.h"
 
 namespace driftd {
@@ -16,9 +17,7 @@ namespace {
 
 using RuleKind = CheckRule::Kind;
 
-std::string rows_text(std::uint64_t rows) {
-  return rows == 0 ? "no row" : fmt::format("{} row{}", rows, rows == 1 ? "" : "s");
-}
+std::string rows_text(std::uint64_t rows) { return rows == 0 ? "no row" : plural(rows, "row"); }
 
 std::string range_text(const std::optional<std::string>& min, const std::optional<std::string>& max) {
   if (min && max) return min == max ? "exactly " + *min : fmt::format("from {} to {}", *min, *max);

@@ -6,7 +6,10 @@
 #include <map>
 
 #include "core/check.h"
+#include "core/confirm/gatekeeper.h"
 #include "core/context.h"
+#include "core/inspect/rule_list.h"
+#include "core/inspect/validation.h"
 #include "core/plan/loaders.h"
 #include "core/values/text.h"
 
@@ -112,6 +115,10 @@ PlanSummary summarise_plan(const ComparisonSpec& spec, const Opener& opener, con
   open_and_plan(spec, opener, stop, tables, plan);
   if (tables.readers[kTarget]->info().absent)
     return {.lost_columns = plan.lost_columns, .warnings = {"the target lacks the table"}};
+  require_gated_columns(spec, tables.readers[kSource]->info(), plan);
+  for (const std::size_t side : kSides) {
+    const Validation unsound_rules_throw(*tables.readers[side], plan.sides[side], rules_of_side(spec, side));
+  }
   const auto& [source, target] = plan.sides;
   PlanSummary summary{.lost_columns = plan.lost_columns,
                       .hashing = hashing_of(plan),

@@ -127,6 +127,8 @@ def test_a_declared_key_on_either_side_comes_first(tmp_path):
     sqlite_sql(tmp_path / "b.db", "CREATE TABLE t (id int, LABEL text PRIMARY KEY); INSERT INTO t VALUES (2, 'x')")
     assert "key: label (declared by the target)" in driftd("diff", "a.csv", "b.db").stdout
     assert drift_of(diff("b.db:t", "a.csv")) == {"x": "changed"}
+    sqlite_sql(tmp_path / "c.db", "CREATE TABLE other (id int, label text)")
+    assert drift_of(diff("b.db", "c.db")) == {"x": "missing"}
 
 
 def test_folders_globs_and_formats_meet(tmp_path):

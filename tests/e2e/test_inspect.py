@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -166,3 +167,17 @@ def test_outcomes_last_from_sweep_to_sweep_and_over_a_restart(orders, tmp_path):
         assert (later["checks"], later["statistics"]) == (swept["checks"], swept["statistics"])
         daemon.post("orders", "run")
         assert daemon.wait_for_state("orders", "in_sync")["checks"][0]["passed"]
+
+
+def test_a_new_rule_does_not_wait_for_the_sweep_window(orders, tmp_path):
+    def config(*checks):
+        settings = orders.config(comparison(checks=[{"kind": "row_count", "min": 1}, *checks], schedule=1))
+        hour = (datetime.now(UTC).hour + 12) % 24
+        settings["connections"]["source"]["sweep_windows"] = [f"{hour:02}:00-{hour:02}:30"]
+        return settings
+
+    with serving(tmp_path, config()) as daemon:
+        daemon.post("orders", "run")
+        daemon.wait_for_state("orders", "in_sync")
+        assert daemon.reload(config({"kind": "count_where", "where": "id = 1"}))
+        assert [rule["passed"] for rule in daemon.wait_for_state("orders", "drift")["checks"]] == [True, False]

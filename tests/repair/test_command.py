@@ -57,6 +57,14 @@ def test_a_lagging_copy_is_refused(small):
     assert "lagging" in small.refusal(fence={"kind": "heartbeat", "table": "beat", "column": "n"}, max_lag="200ms")
 
 
+def test_expected_changes_take_no_place_in_a_script_unless_they_have_a_threshold(small):
+    small.target.sql(TABLE + "INSERT INTO t VALUES (1, 'x'), (2, 'y')")
+    small.mend(expected_changes=["v"], max_drift_keys=1)
+    assert small.drift() == [("changed", 1), ("changed", 2)]
+    small.mend(expected_changes=["v"], thresholds={"columns": {"v": 1}})
+    assert small.drift() == []
+
+
 def test_acknowledged_keys_stay_and_tolerated_ones_are_mended(small, tmp_path):
     small.target.sql(TABLE + "INSERT INTO t VALUES (1, 'mine'), (2, 'old'), (3, 'c')")
     path = write_config(tmp_path, {**small.config({}), "history": {"driver": "sqlite", "path": str(tmp_path / "h.db")}})

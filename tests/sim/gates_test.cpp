@@ -126,6 +126,25 @@ TEST_F(Gating, LagInARowWithAnExpectedChangeIsNoDriftButALostChangeIs) {
   EXPECT_THAT(watcher.latest.drift_keys.at(0).columns, ElementsAre("counter", "label"));
 }
 
+TEST_F(Gating, ExpectedChangesCrowdNoDriftOutOfAnIncrementalRunOrOfTheList) {
+  keep_few_suspects();
+  watcher.spec.watermark_column = "updated_at";
+  watcher.spec.gates.expected_changes = {"label"};
+  watcher.spec.full_sweep = 24h;
+  spoil_labels(1, 9);
+  ASSERT_EQ(state_after(30min), State::in_sync);
+  const auto swept = watcher.latest.verified_through;
+
+  world.lost_rows = {30};
+  Record record = world.source.at(30);
+  record.updated_at = world.clock.now();
+  ++record.counter;
+  world.write(30, record);
+  EXPECT_EQ(state_after(30min), State::drift);
+  EXPECT_THAT(drift_of(watcher.latest), ElementsAre(Pair("30", DriftKind::changed)));
+  EXPECT_EQ(watcher.latest.verified_through, swept);
+}
+
 TEST_F(Gating, AHotRowWithAnExpectedChangeNeverAlerts) {
   world.habits = {.most_lag = 20s};
   watcher.spec.gates.expected_changes = {"label"};
