@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/checked.h"
 #include "core/result_json.h"
 #include "daemon/report/html.h"
 
@@ -26,8 +27,7 @@ std::string badges(const ComparisonStatus& status, Instant now) {
 }
 
 std::string last_run(const ComparisonStatus& status) {
-  return html::moment(status.result->state == State::unknown ? std::nullopt
-                                                             : std::optional(finished_at(*status.result)));
+  return html::moment(!was_checked(*status.result) ? std::nullopt : std::optional(finished_at(*status.result)));
 }
 
 std::string next_run(const ComparisonStatus& status, Instant now) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/checked.h"
 #include "core/result_json.h"
 #include "daemon/report/escape.h"
 #include "daemon/report/wording.h"
@@ -70,7 +71,7 @@ class Records {
   void add_verdict() {
     std::vector<std::string> facts;
     for (const Fact& fact : facts_of(result_)) facts.push_back(fmt::format("{}: {}", fact.label, fact.value));
-    const bool counted = !result_.error && result_.state != State::unknown;
+    const bool counted = !result_.error && was_checked(result_);
     add("result", {.kind = name_of(result_.mode),
                    .rows = counted ? std::optional(result_.drift.total()) : std::nullopt,
                    .detail = fmt::to_string(fmt::join(facts, ". "))});

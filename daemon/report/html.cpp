@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/checked.h"
 #include "core/result_json.h"
 #include "daemon/report/assets.h"
 #include "daemon/report/escape.h"
@@ -53,7 +54,7 @@ std::string report(std::span<const CheckResult> results) {
     body += fmt::format(R"(<article id="c{0}"><header><h{1}>{2}</h{1}>{3}</header>{4}{5}</article>)", index++,
                         several ? 2 : 1, html_text(result->comparison), verdict(*result), summary(*result),
                         findings(*result));
-    if (result->state != State::unknown) finished = std::max(finished, std::optional(finished_at(*result)));
+    if (was_checked(*result)) finished = std::max(finished, std::optional(finished_at(*result)));
   }
   const std::string title = several ? tally_of(results) : results[0].comparison + ": " + verdict_of(results[0]);
   return document(Kind::still, title,

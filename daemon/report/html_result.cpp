@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/checked.h"
 #include "daemon/report/escape.h"
 #include "daemon/report/html.h"
 #include "daemon/report/html_chart.h"
@@ -126,7 +127,7 @@ std::string figure(std::string_view label, std::uint64_t count, std::string_view
 }
 
 std::string figures(const CheckResult& result) {
-  if (result.error || result.state == State::unknown) return {};
+  if (result.error || !was_checked(result)) return {};
   const std::string_view scanned = result.mode == Mode::incremental ? "recent rows checked" : "rows checked";
   std::string markup = result.estimate ? figure("keys sampled", result.estimate->sampled, "plain")
                                        : figure(scanned, result.rows_checked, "plain");

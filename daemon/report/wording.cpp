@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/checked.h"
 #include "daemon/report/escape.h"
 #include "daemon/report/text.h"
 #include "daemon/status/findings.h"
@@ -125,7 +126,7 @@ std::vector<Fact> facts_of(const CheckResult& result) {
   std::vector<Fact> facts;
   if (result.error) facts.push_back({"cause", result.error->message, true});
   add_findings(result, facts);
-  if (!result.error && result.state != State::unknown) add_coverage(result, facts);
+  if (!result.error && was_checked(result)) add_coverage(result, facts);
   return facts;
 }
 

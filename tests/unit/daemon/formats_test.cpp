@@ -65,6 +65,16 @@ TEST(Reports, ASampleIsLabelledAnEstimate) {
   EXPECT_EQ(percent_text(1), "100%");
 }
 
+TEST(Reports, ACleanSampleKeepsItsFiguresThoughItProvesNothing) {
+  CheckResult result = sample::in_state(State::unknown, 0);
+  result.mode = Mode::sample;
+  result.estimate = Estimate{.sampled = 800, .high = 0.005};
+  result.rows_checked = 777;
+  for (const Format format : {Format::text, Format::markdown, Format::html, Format::csv}) {
+    EXPECT_THAT(report(format, result), HasSubstr("777 rows")) << name_of(format);
+  }
+}
+
 TEST(Reports, RowsShowOnlyWhatChanged) {
   EXPECT_THAT(report(Format::text, explained()),
               AllOf(HasSubstr("      - note: \"before\"\n      + note: \"zzz\"\n"), Not(HasSubstr("unchanged"))));
