@@ -6,6 +6,7 @@ dependencies:
   - cryptography=50.0.2
   - docker-compose=5.5.1
   - duckdb-cli=1.5.1
+  - jsonschema=4.26.0
   - mysql-client=9.6.0
   - mysql-server=9.6.0
   - openssl=3.6.5
