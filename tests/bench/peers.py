@@ -33,7 +33,7 @@ class Invocation:
 
 def counts_in(*path: str, names: tuple[str, str, str]) -> Callable[[str], Answer]:
     def answer(output: str) -> Answer:
-        counts = json.loads(output[output.index("{") :], strict=False)
+        counts = json.JSONDecoder(strict=False).raw_decode(output, output.index("{"))[0]
         for step in path:
             counts = counts[step]
         missing, extra, changed = (counts.get(name, 0) for name in names)
@@ -66,7 +66,7 @@ def file_tools(source: Path, target: Path, shape: Shape) -> dict[str, Invocation
     return {
         "driftd": Invocation([str(DRIFTD), "diff", *files, *key, "--format", "json"], BY_KIND),
         "difflake": Invocation(
-            ["difflake", "compare", *files, *key, "--mode", "rows", "--output", "json"],
+            ["difflake", "compare", *files, *key, "--mode", "rows", "--output", "json", "--out", "/dev/stdout"],
             counts_in("row_diff", names=("rows_removed", "rows_added", "rows_changed")),
         ),
     }
