@@ -23,6 +23,8 @@ function(driftd_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${name} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+                            <ranges> <stop_token> <variant> <fmt/format.h> <fmt/ranges.h>)
 endfunction()
 
 add_subdirectory(core)

@@ -7,10 +7,11 @@ TESTING := PATH="$(TOOLCHAIN)/test/bin:$$PATH"
 CTEST := .toolchain/build/bin/ctest
 PYTEST := $(TESTING) python -m pytest
 BESIDE_MYSQL := python -m tests.support.postgres python -m tests.support.mysql
+BENCHMARKS := bench-daemon bench-diff bench-explain bench-peers bench-schema bench-steady
 CONFORMANCE := build/tests/conformance_tests --gtest_brief=1 --gtest_filter=
 
 .NOTPARALLEL:
-.PHONY: build demo install package toolchain test test-debian test-mysql8 test-trino test-snowflake test-all test-asan test-tsan soak bench bench-peers bench-engines bench-steady bench-daemon lint format clean FORCE
+.PHONY: build demo install package toolchain test test-debian test-mysql8 test-trino test-snowflake test-all test-asan test-tsan soak bench bench-engines $(BENCHMARKS) lint format clean FORCE
 
 build: build/build.ninja
 	$(CMAKE) --build --preset release --target driftd driftd_engine
@@ -74,17 +75,11 @@ soak: build .toolchain/test/stamp
 bench: build .toolchain/test/stamp
 	$(TESTING) python -m tests.bench.sweeps $(ARGS)
 
-bench-peers: build .toolchain/test/stamp
-	$(TESTING) python -m tests.bench.peers $(ARGS)
+$(BENCHMARKS): bench-%: build .toolchain/test/stamp
+	$(TESTING) python -m tests.bench.$* $(ARGS)
 
 bench-engines: build .toolchain/test/stamp .toolchain/trino/stamp
 	$(TESTING) python -m tests.bench.engines $(ARGS)
-
-bench-steady: build .toolchain/test/stamp
-	$(TESTING) python -m tests.bench.steady $(ARGS)
-
-bench-daemon: build .toolchain/test/stamp
-	$(TESTING) python -m tests.bench.daemon $(ARGS)
 
 lint: build/build.ninja .toolchain/lint/stamp
 	.toolchain/lint/bin/python scripts/lint.py $(ARGS)

@@ -1,22 +1,17 @@
 #include "config/comparison.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cctype>
 #include <limits>
-#include <map>
 #include <string>
 
-#include "config/section.h"
+#include "config/checks.h"
+#include "config/gates.h"
 #include "config/shaping.h"
 #include "config/text.h"
 #include "core/error.h"
 
 namespace driftd::config {
 namespace {
-
-using Names = std::span<const std::string_view>;
 
 constexpr int unbounded = std::numeric_limits<int>::max();
 constexpr int exact_digits = std::numeric_limits<double>::max_digits10;
@@ -77,9 +72,31 @@ Schedule read_schedule(Section& section) {
   }
 }
 
-void read_tables(Section& section, Names connections, ComparisonSpec& spec) {
+SampleSpec read_sample(const Value& value) {
+  constexpr int most_rows = 1'000'000;
+  if (!value.is(Node::Kind::mapping)) return {.rows = value.count(1, most_rows)};
+  Section section(value);
+  SampleSpec sample{.rows = section.require("rows").count(1, most_rows)};
+  if (const auto v = section.find("confidence")) {
+    sample.confidence = v->choice<int>({{"90", 90},
+                                        {"95", 95},
+                                        {"99", 99},
+                                        {"90%", 90},
+                                        {"95%", 95},
+                                        {"99%", 99},
+                                        {"0.9", 90},
+                                        {"0.90", 90},
+                                        {"0.95", 95},
+                                        {"0.99", 99}});
+  }
+  section.refuse_unknown_keys();
+  return sample;
+}
+
+void read_tables(Section& section, ConnectionNames connections, ComparisonSpec& spec) {
   if (const auto v = section.find("source")) spec.source = connections[v->one_of(connections)];
-  if (const auto v = section.find("target")) spec.target = connections[v->one_of(connections)];
+  if (const auto v = section.find("target"); v && !v->is(Node::Kind::list))
+    spec.target = connections[v->one_of(connections)];
   if (const auto v = section.find("source_table")) spec.source_table = v->text();
   if (const auto v = section.find("target_table")) spec.target_table = v->text();
 }
@@ -119,72 +136,26 @@ void read_tuning(Section& section, ComparisonSpec& spec) {
   }
 }
 
-// The keys that `defaults` may hold too.
-ComparisonConfig read_settings(Section& section, Names connections) {
+}  // namespace
+
+ComparisonConfig read_settings(Section& section, ConnectionNames connections) {
   ComparisonConfig comparison;
   read_tables(section, connections, comparison.spec);
   read_columns(section, comparison.spec);
   read_shaping(section, comparison.spec);
   read_lag(section, comparison.spec);
   read_tuning(section, comparison.spec);
+  read_gates(section, comparison.spec);
+  read_checks(section, comparison.spec);
   comparison.schedule = read_schedule(section);
   if (const auto v = section.find("full_sweep")) comparison.spec.full_sweep = v->positive_duration();
   if (const auto v = section.find("timeout")) comparison.timeout = v->positive_duration();
   if (const auto v = section.find("retries")) comparison.retries = v->integer(0, 100);
   if (const auto v = section.find("show_keys")) comparison.spec.show_keys = v->boolean();
+  if (const auto v = section.find("show_values")) comparison.spec.show_values = v->boolean();
+  if (const auto v = section.find("sample"); v && !v->is_blank()) comparison.spec.sample = read_sample(*v);
   section.refuse_unknown_keys();
   return comparison;
-}
-
-std::string read_name(const Value& value) {
-  std::string name = value.text();
-  if (!is_utf8(name) || std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
-    value.fail("a name must be UTF-8 text without line breaks or other control characters");
-  }
-  return name;
-}
-
-ComparisonConfig read_comparison(const Value& value, const std::optional<Section>& defaults, Names connections) {
-  Section section(value);
-  if (defaults) section.inherit(*defaults);
-  section.ignore("name");  // Until a misspelt key has been reported.
-  ComparisonConfig comparison = read_settings(section, connections);
-  ComparisonSpec& spec = comparison.spec;
-  spec.name = read_name(section.require("name"));
-  require_table_or_query(section, spec);
-  for (const std::string& side : {spec.source, spec.target}) {
-    if (std::ranges::count(connections, side) > 0) continue;
-    value.fail(fmt::format("no connection is named {0}; add one, or name another with \"{1}:\"{2}", in_quotes(side),
-                           side, did_you_mean(side, connections)));
-  }
-  if (spec.grace > Duration() && spec.watermark_column.empty() && !section.inherited("grace")) {
-    section.require("grace").fail("needs a watermark_column, which tells the fresh rows; without one, set recheck");
-  }
-  return comparison;
-}
-
-}  // namespace
-
-std::vector<ComparisonConfig> read_comparisons(const Value& list, const std::optional<Value>& defaults,
-                                               Names connections) {
-  std::optional<Section> shared;
-  if (defaults) read_settings(shared.emplace(*defaults), connections);  // Finds faults in values that all override.
-  if (!list.is(Node::Kind::list) || list.node().entries.empty()) {
-    list.fail("expected a list of one or more comparisons, each starting with \"- \"");
-  }
-  if (defaults && defaults->node().expanded_size * list.node().entries.size() > max_expanded_size) {
-    defaults->fail(
-        fmt::format("written out in each comparison, these pass the limit of {} MiB", max_expanded_size / mebibyte));
-  }
-  std::vector<ComparisonConfig> comparisons;
-  std::map<std::string, int> lines;
-  for (const Value& item : list.items()) {
-    const std::string& name = comparisons.emplace_back(read_comparison(item, shared, connections)).spec.name;
-    if (const auto [first, added] = lines.emplace(name, item.line()); !added) {
-      item.fail(fmt::format("duplicate comparison name {}, first on line {}", in_quotes(name), first->second));
-    }
-  }
-  return comparisons;
 }
 
 }  // namespace driftd::config

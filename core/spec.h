@@ -8,6 +8,9 @@
 #include <vector>
 
 #include "core/clock.h"
+#include "core/error.h"
+#include "core/gates.h"
+#include "core/inspect/inspection.h"
 #include "core/values/tolerance.h"
 
 namespace driftd {
@@ -46,6 +49,19 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+struct SampleSpec {
+  std::uint64_t rows = 0;
+  int confidence = 95;  // 90, 95 or 99 per cent.
+
+  bool operator==(const SampleSpec&) const = default;
+};
+
+struct StatisticsSpec {
+  double shift_threshold = 0.15;
+
+  bool operator==(const StatisticsSpec&) const = default;
+};
+
 // What to check.
 struct ComparisonSpec {
   std::string name;
@@ -76,6 +92,18 @@ struct ComparisonSpec {
   std::map<std::string, Tolerance> tolerance;  // By the source's name. "*" stands for the other columns.
   Preset preset = Preset::automatic;
   std::string soft_delete;  // The target's rows for which this holds count as absent.
+  bool show_values = false;
+  Gates gates;
+  std::optional<SampleSpec> sample;
+  std::optional<StatisticsSpec> statistics;
+  std::vector<CheckRule> checks;
+  std::size_t max_value_rows = 100;  // Drifted rows whose values a result holds.
+  std::string parent;                // The comparison with `tables` or several targets that this was expanded from.
+  bool from_pattern = false;         // The target may lack the table, which is drift, and any declared key will do.
+  bool guessed_watermark = false;    // The plan guesses one. It only makes runs incremental: no row is fresh.
+  std::string unlisted;              // Why the pattern's tables could not be listed. Every check fails with this.
+  ErrorKind unlisted_kind = ErrorKind::schema;
+  std::size_t siblings = 1;          // Comparisons of this source table under one `target` list, this one included.
 
   bool operator==(const ComparisonSpec&) const = default;
 };

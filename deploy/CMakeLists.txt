@@ -31,7 +31,9 @@ install(FILES package/completions/_driftd DESTINATION share/zsh/vendor-completio
 install(FILES package/completions/_driftd DESTINATION share/zsh/site-functions)
 install(FILES package/completions/driftd.fish DESTINATION share/fish/vendor_completions.d)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/driftd)
-install(DIRECTORY ../docs ../config/examples DESTINATION share/doc/driftd)
+install(DIRECTORY ../docs DESTINATION share/doc/driftd)
+install(DIRECTORY ../config/examples DESTINATION share/doc/driftd/config)
+install(FILES ../config/driftd.schema.json DESTINATION share/doc/driftd/config)
 install(DIRECTORY grafana prometheus library DESTINATION share/doc/driftd/deploy)
 
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH toolchain_bin)

@@ -7,6 +7,7 @@ dependencies:
   - cryptography=50.0.2
   - docker-compose=5.5.1
   - duckdb-cli=1.5.1
+  - jsonschema=4.26.0
   - kubernetes-helm=4.2.0
   - mysql-client=9.6.0
   - mysql-server=9.6.0
@@ -16,8 +17,8 @@ dependencies:
   - psycopg=3.3.3
   - pymysql=1.2.0
   - pytest=9.1.1
-  - python=3.12.15
   - python-duckdb=1.5.1
+  - python=3.12.15
   - pyyaml=6.0.3
-  - sqlglot=28.10.1
   - seaweedfs=4.18
+  - sqlglot=28.10.1

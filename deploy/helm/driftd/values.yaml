@@ -8,6 +8,7 @@ imagePullSecrets: []
 replicas: 1
 
 # driftd's configuration. The chart sets server.listen. Keep secrets out of it: write ${NAME}, or name a file.
+# Helm sorts keys, so let no two patterns in `overrides` match one table.
 config: {}
 # A Secret whose keys become environment variables, and files in /run/secrets/driftd.
 existingSecret: ""
