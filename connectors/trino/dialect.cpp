@@ -81,15 +81,14 @@ class TrinoDialect final : public Dialect, public HashDialect {
                        scheme == HashScheme::md5 ? "md5" : "sha256", text);
   }
 
-  // A chain of || would copy the row once for each column. An expression becomes one Java method, which may have
-  // 64 KB at most, but a lambda gets a method of its own.
+  // A chain of || would copy the row once for each column.
   [[nodiscard]] std::string concatenated(std::span<const std::string> texts) const override {
     if (texts.size() == 1) return texts.front();
     if (texts.size() <= kTextsPerMethod) return fmt::format("concat({})", fmt::join(texts, ", "));
     std::vector<std::string> parts;
     for (std::size_t first = 0; first < texts.size(); first += kTextsPerMethod) {
       const auto part = texts.subspan(first, std::min(kTextsPerMethod, texts.size() - first));
-      parts.push_back(fmt::format("transform(ARRAY[0], driftd_unused -> {})[1]", concatenated(part)));
+      parts.push_back(in_own_method(concatenated(part)));
     }
     return fmt::format("array_join(ARRAY[{}], '')", fmt::join(parts, ", "));
   }

@@ -43,6 +43,14 @@ std::string with_era(const std::string& moment, const std::string& text) {
 
 std::string temporal_text(const PlannedColumn& planned) {
   const auto& [column, rule] = planned;
+  if (rule.origin.shift != nullptr) {
+    // The expression lists the zone's changes of offset, and is too long to repeat.
+    PlannedColumn moved = planned;
+    moved.column.expression = "driftd_moved";
+    moved.rule.origin.shift = nullptr;
+    return fmt::format("transform(ARRAY[{}], driftd_moved -> {})[1]", in_own_method(column.expression),
+                       temporal_text(moved));
+  }
   std::string value = in_utc(column);
   int digits = column.fraction_digits.value_or(0);
   const int kept = std::min(digits, rule.fraction_digits);
@@ -57,6 +65,10 @@ std::string temporal_text(const PlannedColumn& planned) {
 }
 
 }  // namespace
+
+std::string in_own_method(const std::string& value) {
+  return fmt::format("transform(ARRAY[0], driftd_unused -> {})[1]", value);
+}
 
 std::string hex_of(const std::string& bytes) { return fmt::format("lower(to_hex({}))", bytes); }
 

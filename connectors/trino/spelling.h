@@ -7,6 +7,9 @@
 // Trino's SQL for the canonical texts of core/values. Each gives NULL for NULL.
 namespace driftd::trino {
 
+// The same value. An expression becomes one Java method, which may have 64 KB at most, but a lambda gets its own.
+[[nodiscard]] std::string in_own_method(const std::string& value);
+
 [[nodiscard]] std::string hex_of(const std::string& bytes);
 
 // A time or timestamp in UTC, without its zone.
