@@ -134,6 +134,7 @@ class AckCommand {
  private:
   void refuse_unknown_name() const {
     std::vector<std::string_view> names;
+    names.reserve(config_.comparisons.size() + states_.size());
     for (const ComparisonConfig& comparison : config_.comparisons) names.emplace_back(comparison.spec.name);
     for (const auto& state : states_) names.emplace_back(state.first);
     if (std::ranges::find(names, name_) != names.end()) return;

@@ -29,7 +29,7 @@ struct CleanSweeps : testing::Test {
     latest = results.back();
   }
 
-  CleanStreak streak(StreakTerms terms) {
+  CleanStreak streak(StreakTerms terms) const {
     terms.definition = "d";
     return clean_streak(*store, "orders", latest, terms);
   }
