@@ -10,6 +10,7 @@
 #include <sstream>
 #include <utility>
 
+#include "core/checked.h"
 #include "core/result_json.h"
 #include "daemon/metrics/process.h"
 #include "daemon/report/text.h"
@@ -135,7 +136,7 @@ void add_verdicts(Page& page) {
                   [](const Samples& out, Result result) { out.add(result.verified_through); });
   page.per_result("driftd_last_run_timestamp_seconds", "When the last check ended, whatever its outcome.",
                   [](const Samples& out, Result result) {
-                    if (result.state != State::unknown) out.add(finished_at(result));
+                    if (was_checked(result)) out.add(finished_at(result));
                   });
   page.per_result("driftd_replication_lag_seconds", "How far the copy was behind, as measured by the fence.",
                   [](const Samples& out, Result result) { out.add(result.replication_lag); });

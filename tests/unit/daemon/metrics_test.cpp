@@ -76,6 +76,11 @@ TEST_F(Scrape, ExplainsToleratedDriftWithoutKeysOrValues) {
   EXPECT_THAT(page, Not(HasSubstr("private")));
 }
 
+TEST_F(Scrape, ASampleWithoutAVerdictIsStillARun) {
+  board.publish_run(shared({.comparison = "orders", .mode = Mode::sample, .started_at = at(2)}));
+  EXPECT_THAT(metrics.render(), has_line(R"(driftd_last_run_timestamp_seconds{comparison="orders"} 1767225602)"));
+}
+
 TEST_F(Scrape, CountsRunsButNoLooks) {
   board.publish_run(shared(in_sync(2)));
   board.publish_look(shared(in_sync(3)));
