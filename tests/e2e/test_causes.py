@@ -184,6 +184,14 @@ def test_a_gap_in_time_gives_no_time_away(pair):
     _, result = pair.run(primary_key=["id"], show_values=True)
     assert "from 2024-03-02 10:00:00 to 2024-03-02 10:45:00" in result["causes"][0]["detail"]
 
+    history = pair.folder / "history.db"
+    config = {**pair.config(primary_key=["id"]), "history": {"driver": "sqlite", "path": str(history)}}
+    _, [result] = run_json(pair.folder, config, "--show-values")
+    assert "2024-03-02" in result["causes"][0]["detail"]
+    with closing(sqlite3.connect(history)) as stored:
+        dump = "".join(stored.iterdump())
+    assert ("within 45 minutes" in dump, "2024-03-02" in dump) == (True, False)
+
 
 def test_values_and_keys_appear_only_where_allowed(pair):
     pair.damage("UPDATE t SET name = NULL, body = 'x' WHERE id = 2", "DELETE FROM t WHERE id BETWEEN 1500 AND 1699")
@@ -237,12 +245,23 @@ def test_gates(pair):
         ({"expected_changes": ["nmae"]}, "expected_changes names 'nmae', but the source table"),
         ({"thresholds": {"columns": {"id": 1}}}, "part of the key"),
         ({"thresholds": {"columns": {"note": 1}}, "exclude_columns": ["note"]}, "not compared"),
+        ({"checks": [{"kind": "not_null", "column": "nmae"}]}, "names 'nmae', but"),
     ]:
         code, result = pair.run(**settings)
         assert (code, words in result["error"]) == (2, True)
+        checked = driftd("check", "-c", pair.folder / "driftd.yaml")
+        assert (checked.returncode, words in checked.stdout + checked.stderr) == (2, True)
     for bad in [-1, 0.5, "101%", "many", {"row": 1}, {"columns": ["name"]}]:
         refusal = driftd("run", "-c", write_config(pair.folder, pair.config(thresholds=bad)))
         assert (refusal.returncode, "thresholds" in refusal.stderr) == (3, True)
+
+
+def test_each_repeat_of_a_key_counts_towards_a_threshold(pair):
+    pair.database.sql("""
+        CREATE TABLE t AS SELECT generate_series(1, 100) AS id;
+        CREATE TABLE c AS SELECT id FROM t UNION ALL SELECT 7 FROM generate_series(1, 50)""")
+    pair.target, pair.target_table = {"driver": "postgres", "dsn": pair.database.dsn}, "c"
+    assert [pair.run(primary_key=["id"], thresholds=rows)[0] for rows in (49, 50)] == [1, 0]
 
 
 def test_schema_changes_are_listed_and_no_gate_excuses_a_lost_column(pair):
