@@ -28,6 +28,20 @@ bool is_cheaper_to_read(const Context& context, const Mismatch& mismatch) {
   return billed && mismatch.rows <= kRowsWorthABilledScan && context.spec.leaf_size >= ComparisonSpec().leaf_size;
 }
 
+// Null when the scan has no part in one.
+std::shared_ptr<SharedPass> shared_pass_for(const Context& context, const Scan::Options& scan,
+                                            const std::optional<ScanPosition>& position) {
+  const CheckOptions& check = context.options;
+  if (!check.shared_passes || context.spec.siblings < 2) return nullptr;
+  if (scan.watermarks) {
+    check.shared_passes->forgo(context);
+    return nullptr;
+  }
+  if (position) return check.shared_passes->rejoin(context, *position);
+  // A daemon's sweep out of turn is meant to show the source as it is now.
+  return check.shared_passes->join(context, !check.unattended || check.request == Request::scheduled);
+}
+
 }  // namespace
 
 Steps Scan::run(std::optional<ScanPosition>& position) {
@@ -66,11 +80,7 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
 }
 
 Steps Scan::first_pass(std::optional<ScanPosition>& position) {
-  const CheckOptions& check = context_.options;
-  // Whoever asks a daemon for a sweep wants one that begins now.
-  const bool may_share = check.shared_passes && context_.spec.siblings > 1 && !options_.watermarks &&
-                         !(check.unattended && check.request == Request::sweep);
-  if (may_share) shared_ = position ? check.shared_passes->rejoin(position->seed) : check.shared_passes->join(context_);
+  shared_ = shared_pass_for(context_, options_, position);
   if (!position) co_await begin(position);
   ScanPosition& pass = position.value();
   hashing_ = {context_.plan.scheme, pass.seed};
@@ -78,7 +88,12 @@ Steps Scan::first_pass(std::optional<ScanPosition>& position) {
   std::ranges::set_union(pass.in_flight[kSource], pass.in_flight[kTarget], std::back_inserter(scope_.excluded));
   if (shared_ && !shared_->is_read_by(context_.spec.name)) {
     const auto borrowed = std::exchange(shared_, nullptr);
-    co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums, {false, true});
+    try {
+      co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums, {false, true});
+    } catch (...) {
+      borrowed->copy_sums(pass);  // The pass may be forgotten before this sweep goes on.
+      throw;
+    }
     co_await borrowed->await_sums(context_, pass, options_.between_slices);
   }
   co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums);

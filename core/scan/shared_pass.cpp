@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace driftd {
 namespace {
@@ -13,8 +14,9 @@ using namespace std::chrono_literals;
 // The reader may be held up by its own target, which must not hold up the others for longer.
 constexpr Duration kPatienceForStart = 10s;
 constexpr Duration kPatienceForSlice = 60s;
+constexpr Duration kLongestPause = 1s;
 
-Duration next_pause(Duration waited) { return std::clamp<Duration>(waited / 20, 2ms, 1s); }
+Duration next_pause(Duration waited) { return std::clamp<Duration>(waited / 20, 2ms, kLongestPause); }
 
 // With the SidePlan, all that decides the source's sums and how they may be divided.
 std::string source_of(const Context& context) {
@@ -59,17 +61,23 @@ void SharedPass::give_up() {
   if (!finish_) last_active_.reset();
 }
 
-bool SharedPass::has_start() const {
+bool SharedPass::copy_start(std::optional<Start>& start) const {
   const std::scoped_lock lock(mutex_);
+  start = start_;
   return start_.has_value();
 }
 
-bool SharedPass::has_sums() const {
+bool SharedPass::copy_sums(ScanPosition& position) const {
   const std::scoped_lock lock(mutex_);
+  if (finish_) std::tie(position.cursors[kSource], position.sums[kSource]) = *finish_;
   return finish_.has_value();
 }
 
-bool SharedPass::has_seed(std::uint64_t seed) const { return has_start() && start_->position.seed == seed; }
+// The sweeps of one check have one seed.
+bool SharedPass::began_as(const ScanPosition& position) const {
+  const std::scoped_lock lock(mutex_);
+  return start_ && start_->position.seed == position.seed && start_->position.began == position.began;
+}
 
 bool SharedPass::is_active_within(Duration period, Instant now) const {
   const std::scoped_lock lock(mutex_);
@@ -77,41 +85,63 @@ bool SharedPass::is_active_within(Duration period, Instant now) const {
 }
 
 Steps SharedPass::await_start(Context& context, std::optional<Start>& start) const {
-  for (const Instant began = context.clock.now();
-       !has_start() && is_active_within(kPatienceForStart, context.clock.now());) {
+  const Instant began = context.clock.now();
+  while (!copy_start(start) && is_active_within(kPatienceForStart, context.clock.now())) {
     co_await context.pause_for(next_pause(context.clock.now() - began));
   }
-  if (has_start()) start = start_;
 }
 
 Steps SharedPass::await_sums(Context& context, ScanPosition& position, const std::function<Steps()>& meanwhile) const {
-  for (const Instant began = context.clock.now();
-       !has_sums() && is_active_within(kPatienceForSlice, context.clock.now());) {
+  const Instant began = context.clock.now();
+  Instant attended_at = began;
+  while (!copy_sums(position) && is_active_within(kPatienceForSlice, context.clock.now())) {
     co_await context.pause_for(next_pause(context.clock.now() - began));
-    if (context.options.unattended && meanwhile) co_await meanwhile();
+    // It may query both databases.
+    if (!context.options.unattended || !meanwhile || context.clock.now() - attended_at < kLongestPause) continue;
+    co_await context.rest();
+    co_await meanwhile();
+    attended_at = context.clock.now();
   }
-  if (has_sums()) std::tie(position.cursors[kSource], position.sums[kSource]) = *finish_;
 }
 
-std::shared_ptr<SharedPass> SharedPasses::join(const Context& context) {
-  const std::string source = source_of(context);
+std::vector<SharedPasses::Entry>& SharedPasses::entries_of(const Context& context) {
   const Instant now = context.clock.now();
+  const auto is_over = [&](const Entry& entry) { return !entry.pass->is_active_within(kPatienceForSlice, now); };
+  if (std::chrono::abs(now - tidied_at_) > kPatienceForSlice) {
+    tidied_at_ = now;
+    std::erase_if(entries_, [&](const auto& source) { return std::ranges::all_of(source.second, is_over); });
+  }
+  std::vector<Entry>& entries = entries_[source_of(context)];
+  std::erase_if(entries, is_over);
+  return entries;
+}
+
+std::shared_ptr<SharedPass> SharedPasses::join(const Context& context, bool may_borrow) {
+  const std::string& name = context.spec.name;
   const SidePlan& plan = context.plan.sides[kSource];
   const std::scoped_lock lock(mutex_);
-  std::erase_if(entries_, [&](const Entry& entry) { return !entry.pass->is_active_within(kPatienceForSlice, now); });
-  for (Entry& entry : entries_) {
-    if (entry.source == source && entry.plan == plan && entry.members.insert(context.spec.name).second) {
-      return entry.pass;
-    }
+  std::vector<Entry>& entries = entries_of(context);
+  std::shared_ptr<SharedPass> latest;
+  for (Entry& entry : entries) {
+    if (entry.spent.insert(name).second && may_borrow && entry.plan == plan) latest = entry.pass;
   }
-  entries_.push_back({source, plan, {context.spec.name}, std::make_shared<SharedPass>(context.spec.name, now)});
-  return entries_.back().pass;
+  if (latest) return latest;
+  entries.push_back({plan, {name}, std::make_shared<SharedPass>(name, context.clock.now())});
+  return entries.back().pass;
 }
 
-std::shared_ptr<SharedPass> SharedPasses::rejoin(std::uint64_t seed) {
+void SharedPasses::forgo(const Context& context) {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.pass->has_seed(seed); });
-  return found != entries_.end() ? found->pass : nullptr;
+  for (Entry& entry : entries_of(context)) entry.spent.insert(context.spec.name);
+}
+
+std::shared_ptr<SharedPass> SharedPasses::rejoin(const Context& context, const ScanPosition& position) {
+  const std::scoped_lock lock(mutex_);
+  const std::vector<Entry>& entries = entries_of(context);
+  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
+    return entry.pass->began_as(position) && entry.plan == context.plan.sides[kSource];
+  });
+  return found != entries.end() ? found->pass : nullptr;
 }
 
 std::shared_ptr<SharedPasses> new_shared_passes() { return std::make_shared<SharedPasses>(); }

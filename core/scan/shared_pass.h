@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -36,14 +37,15 @@ class SharedPass {
   // For a sibling. Each changes nothing when the wait is in vain.
   Steps await_start(Context& context, std::optional<Start>& start) const;
   Steps await_sums(Context& context, ScanPosition& position, const std::function<Steps()>& meanwhile) const;
+  // Does not wait. Returns whether they were ready.
+  bool copy_sums(ScanPosition& position) const;
 
-  [[nodiscard]] bool has_seed(std::uint64_t seed) const;
+  [[nodiscard]] bool began_as(const ScanPosition& position) const;
   // Whether the source is being read, or was lately.
   [[nodiscard]] bool is_active_within(Duration period, Instant now) const;
 
  private:
-  [[nodiscard]] bool has_start() const;
-  [[nodiscard]] bool has_sums() const;
+  [[nodiscard]] bool copy_start(std::optional<Start>& start) const;
 
   std::string reader_;
   mutable std::mutex mutex_;
@@ -53,23 +55,31 @@ class SharedPass {
   std::optional<Instant> last_active_;  // Nothing once the reader has given up.
 };
 
+// A pass serves a comparison only if it began after that comparison's previous scan. Older sums could agree with a copy
+// that this scan found to differ.
 class SharedPasses {
  public:
-  // A recent pass that fits the plan and that this comparison has not joined before, or else a new one for it to read.
-  [[nodiscard]] std::shared_ptr<SharedPass> join(const Context& context);
+  // The latest pass that fits the plan, if there is one and `may_borrow`, or else a new one for this comparison to
+  // read.
+  [[nodiscard]] std::shared_ptr<SharedPass> join(const Context& context, bool may_borrow);
+  // For a scan that shares nothing.
+  void forgo(const Context& context);
   // The pass of a sweep that goes on. Null when there is none.
-  [[nodiscard]] std::shared_ptr<SharedPass> rejoin(std::uint64_t seed);
+  [[nodiscard]] std::shared_ptr<SharedPass> rejoin(const Context& context, const ScanPosition& position);
 
  private:
   struct Entry {
-    std::string source;
     SidePlan plan;
-    std::set<std::string> members;
+    std::set<std::string> spent;  // The comparisons that have scanned since it began.
     std::shared_ptr<SharedPass> pass;
   };
 
+  // The passes of the context's source that are still active, the oldest first. Call with the mutex held.
+  [[nodiscard]] std::vector<Entry>& entries_of(const Context& context);
+
   std::mutex mutex_;
-  std::vector<Entry> entries_;
+  std::map<std::string, std::vector<Entry>> entries_;
+  Instant tidied_at_{};
 };
 
 }  // namespace driftd

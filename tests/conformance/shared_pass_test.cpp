@@ -60,6 +60,15 @@ TEST_P(Siblings, AScanServesEachOfThemOnce) {
   EXPECT_THAT(drift_of(sweep("second", *copy)), ElementsAre("extra 9"));
 }
 
+TEST_P(Siblings, NoneGoesBackToAScanOlderThanItsLast) {
+  const auto copy = table_without(-1);
+  std::ignore = sweep("first", *copy);
+  source_->execute("DELETE FROM t WHERE id = 9");
+  std::ignore = sweep("first", *copy);
+  EXPECT_THAT(drift_of(sweep("second", *copy)), ElementsAre("extra 9"));
+  EXPECT_THAT(drift_of(sweep("second", *copy)), ElementsAre("extra 9"));
+}
+
 TEST_P(Siblings, ScanApartWhenTheirPlansDiffer) {
   const auto copy = table_without(-1);
   ComparisonSpec keys_only = comparison_of_t();
