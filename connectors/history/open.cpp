@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 
@@ -58,6 +57,13 @@ void add_settings_of_dsn(const std::string& dsn, std::map<std::string, std::stri
   }
 }
 
+std::string settings_among(const ConnectionSpec& connection, std::initializer_list<std::string_view> keys) {
+  auto settings = connection.settings;
+  if (const auto dsn = settings.extract("dsn")) add_settings_of_dsn(dsn.mapped(), settings);
+  std::erase_if(settings, [&](const auto& setting) { return std::ranges::find(keys, setting.first) == keys.end(); });
+  return fmt::format("{}", settings);
+}
+
 }  // namespace
 
 HistoryOpener history_opener(ConnectionSpec connection, HistoryAccess access) {
@@ -92,13 +98,12 @@ DaemonLock::~DaemonLock() {
 }
 
 std::string destination_of(const ConnectionSpec& connection) {
-  constexpr std::array kAddressKeys{"dbname", "dsn_file", "host", "hostaddr", "path", "port", "service"};
-  auto settings = connection.settings;
-  if (const auto dsn = settings.extract("dsn")) add_settings_of_dsn(dsn.mapped(), settings);
-  std::erase_if(settings, [&](const auto& setting) {
-    return std::ranges::find(kAddressKeys, setting.first) == kAddressKeys.end();
-  });
-  return fmt::format("{}", settings);
+  return settings_among(connection, {"account", "catalog", "database", "dbname", "dsn_file", "endpoint", "host",
+                                     "hostaddr", "path", "port", "schema", "service", "socket", "url"});
+}
+
+std::string destination_in_format_1(const ConnectionSpec& connection) {
+  return settings_among(connection, {"dbname", "dsn_file", "host", "hostaddr", "path", "port", "service"});
 }
 
 }  // namespace driftd

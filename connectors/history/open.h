@@ -31,5 +31,7 @@ class DaemonLock {
 
 // Which database a connection leads to, without its user or secrets. For telling apart, not for showing.
 [[nodiscard]] std::string destination_of(const ConnectionSpec& connection);
+// The same, as the fingerprints in a history of format 1 have it. It does not tell all databases apart.
+[[nodiscard]] std::string destination_in_format_1(const ConnectionSpec& connection);
 
 }  // namespace driftd

@@ -145,7 +145,7 @@ class AckCommand {
     const SavedState& state = states_[name_];
     const auto is_other_data = [&](const ComparisonConfig& comparison) {
       return comparison.spec.name == name_ &&
-             Fingerprints(config_.connections).of(comparison.spec) != state.fingerprint;
+             !Fingerprints(config_.connections).accepted_for(comparison.spec).contains(state.fingerprint);
     };
     if (state.result && std::ranges::none_of(config_.comparisons, is_other_data)) return *state.result;
     throw Error(ErrorKind::schema,

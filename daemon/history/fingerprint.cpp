@@ -22,6 +22,12 @@ std::string entry_or_name(const std::map<std::string, std::string>& entries, con
   return found == entries.end() ? name : found->second;
 }
 
+std::string fingerprint_of(const ComparisonSpec& spec, const std::map<std::string, std::string>& destinations) {
+  return digest_of(entry_or_name(destinations, spec.source), entry_or_name(destinations, spec.target),
+                   spec.source_table + spec.source_shape.query, spec.target_table + spec.target_shape.query,
+                   spec.primary_key, spec.show_keys);
+}
+
 std::vector<std::string> rules_of(const ComparisonSpec& spec) {
   std::vector<std::string> rules;
   const auto add = [&](const auto&... parts) { rules.push_back(fmt::format("{}", std::tuple(parts...))); };
@@ -44,14 +50,15 @@ std::vector<std::string> rules_of(const ComparisonSpec& spec) {
 Fingerprints::Fingerprints(const std::vector<ConnectionSpec>& connections) {
   for (const ConnectionSpec& connection : connections) {
     destinations_[connection.name] = destination_of(connection);
+    destinations_in_format_1_[connection.name] = destination_in_format_1(connection);
     timezones_[connection.name] = connection.timezone;
   }
 }
 
-std::string Fingerprints::of(const ComparisonSpec& spec) const {
-  return digest_of(entry_or_name(destinations_, spec.source), entry_or_name(destinations_, spec.target),
-                   spec.source_table + spec.source_shape.query, spec.target_table + spec.target_shape.query,
-                   spec.primary_key, spec.show_keys);
+std::string Fingerprints::of(const ComparisonSpec& spec) const { return fingerprint_of(spec, destinations_); }
+
+std::set<std::string> Fingerprints::accepted_for(const ComparisonSpec& spec) const {
+  return {of(spec), fingerprint_of(spec, destinations_in_format_1_)};
 }
 
 std::string Fingerprints::definition_of(const ComparisonSpec& spec) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ class Fingerprints {
 
   // Changes with the databases, tables and key. Known drift outlasts any other change, until a check has seen it right.
   [[nodiscard]] std::string of(const ComparisonSpec& spec) const;
+  // Each that a stored verdict about the same data may bear.
+  [[nodiscard]] std::set<std::string> accepted_for(const ComparisonSpec& spec) const;
   // Changes with all that decides what counts as drift, and not with tuning, schedules or what is shown.
   [[nodiscard]] std::string definition_of(const ComparisonSpec& spec) const;
   [[nodiscard]] Offer offer_of(const ComparisonSpec& spec) const;
@@ -24,6 +27,7 @@ class Fingerprints {
  private:
   std::map<std::string, std::string> timezones_;
   std::map<std::string, std::string> destinations_;
+  std::map<std::string, std::string> destinations_in_format_1_;
 };
 
 }  // namespace driftd

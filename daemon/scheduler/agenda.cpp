@@ -45,6 +45,14 @@ Duration stale_after(const ComparisonConfig& comparison, Instant now) {
   return kStalePeriods * period + comparison.spec.grace;
 }
 
+std::optional<Instant> inherited_run(const Schedule& schedule, Instant configured_at, Instant last_finished,
+                                     std::optional<Instant> next_run) {
+  if (const auto* cron = std::get_if<Cron>(&schedule)) {
+    return next_run > configured_at ? next_run : cron->next_after(configured_at);
+  }
+  return last_finished > configured_at ? next_run : std::nullopt;
+}
+
 Instant Agenda::Entry::next_run() const {
   if (sweep_requested) return std::max(paused_until, started_at);
   return std::max(paused_until, owed ? owed->at : slot);

@@ -18,6 +18,11 @@ namespace driftd {
 // How old `verified_through` may be before the comparison counts as stale.
 [[nodiscard]] Duration stale_after(const ComparisonConfig& comparison, Instant now);
 
+// When a comparison that is taken up is due, given what the history says of it. Nothing: as at a daemon's start.
+// An interval runs once at that start, unless another daemon has run it since. A cron line owes its firings since then.
+[[nodiscard]] std::optional<Instant> inherited_run(const Schedule& schedule, Instant configured_at,
+                                                   Instant last_finished, std::optional<Instant> next_run);
+
 // What is due and when. It has no thread and no timer, and names must be those of listed comparisons.
 // A comparison never overlaps itself, and the runs that it missed merge into one.
 class Agenda {

@@ -80,6 +80,7 @@ void Fleet::reconfigure(const ComparisonConfig& comparison, const Fingerprints& 
     member.outdated = true;
     runner_.cancel(*member.job);
   }
+  member.accepted_fingerprints = fingerprints.accepted_for(comparison.spec);
   const Offer before = std::exchange(member.offer, fingerprints.offer_of(comparison.spec));
   if (before.fingerprint != member.offer.fingerprint) {
     member.saved_ledger.clear();

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,7 @@ class Fleet {
   struct Member {
     ComparisonConfig config;
     Offer offer;
+    std::set<std::string> accepted_fingerprints;
     Instant configured_at{};
     std::string saved_ledger;  // Goes with the result on the board.
     std::vector<Ack> acks;

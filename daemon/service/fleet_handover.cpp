@@ -1,6 +1,7 @@
 // How the fleet takes comparisons up and puts them down, and what it takes from the history.
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "core/confirm/ledger.h"
@@ -43,7 +44,7 @@ void Fleet::absorb(SavedState saved, std::int64_t stored) {
   if (member.pause_change <= stored && lasting(saved.paused_until) != lasting(member.paused_until)) {
     apply_pause(member, lasting(saved.paused_until));
   }
-  if (!saved.result || saved.fingerprint == member.offer.fingerprint) absorb_verdict(member, saved);
+  if (!saved.result || member.accepted_fingerprints.contains(saved.fingerprint)) absorb_verdict(member, saved);
   if (saved.acks) set_acks(member, std::move(*saved.acks));
 }
 
@@ -75,6 +76,11 @@ void Fleet::take_up(const std::map<std::string, Term>& terms) {
       fresh.push_back(member.config);
     }
   }
+  // The agenda spreads their starts in this order, and the targets of one table share its scan only if they start
+  // together.
+  std::ranges::stable_sort(fresh, {}, [](const ComparisonConfig& each) {
+    return std::tie(each.spec.parent, each.spec.parent.empty() ? each.spec.name : each.spec.source_table);
+  });
   agenda_.add(fresh);
   for (const ComparisonConfig& comparison : fresh) resume(members_.at(comparison.spec.name));
 }
@@ -92,12 +98,12 @@ void Fleet::resume(Member& member) {
     member.saved_ledger.clear();
     member.ledger = new_ledger();
   }
-  // An interval runs once at a daemon's start, unless another daemon has run it since.
   const StatusBoard::Snapshot status = audience_.board.find(name);
-  const bool is_cron = std::holds_alternative<Cron>(member.config.schedule);
-  if (status->next_run && (is_cron ? *status->next_run : finished_at(*status->result)) > member.configured_at) {
-    agenda_.take_over(name, *status->next_run,
-                      status->result->state != State::in_sync || status->result->rows_in_flight > 0);
+  const CheckResult& result = *status->result;
+  if (const auto due =
+          inherited_run(member.config.schedule, member.configured_at, finished_at(result), status->next_run)) {
+    agenda_.take_over(name, *due,
+                      due == status->next_run && (result.state != State::in_sync || result.rows_in_flight > 0));
   }
   agenda_.pause_until(name, member.paused_until.value_or(Instant{}));
   audience_.board.set_checker(name, true, {});

@@ -133,6 +133,7 @@ bool Liaison::checks_without_lease(const std::string& name, Lease& lease, bool c
   }
   if (cut_off || contested || (other == nullptr && fleet_.checks(name))) return true;
 
+  if (fleet_.checks(name)) known_ = 0;  // What it found meanwhile must give way to the holder's result.
   fleet_.put_down(name);
   const std::string host = holder == nullptr ? "" : holder->host;
   if (audience_.board.find(name)->checked_by != host) audience_.board.set_checker(name, false, host);

@@ -161,6 +161,31 @@ def test_without_the_history_each_checks_everything_until_it_is_back(orders, own
         wait_for_shares(fleet, names)
 
 
+def test_a_daemon_that_was_cut_off_shows_the_holders_result_again(orders, postgres, tmp_path, store):
+    orders.change_copy("DELETE FROM orders WHERE id = 7")
+    config = orders.config(*(comparison(name, schedule=NEVER) for name in HUNDRED[:20]))
+    with faulty_link(postgres.port) as link, ExitStack() as running:
+        (holder,) = running.enter_context(daemons(tmp_path, config | store))
+        for name in wait_for_shares([holder], HUNDRED[:20])[0]:
+            holder.post(name, "run")
+        wait_until(lambda: holder.metric("driftd_drift_alerting") == 20, "the drift")
+
+        link.cut_after = 0
+        (tmp_path / "other").mkdir()
+        history = {"driver": "postgres", "dsn": f"{store['history']['dsn']} port={link.port}"}
+        other = running.enter_context(serving(tmp_path / "other", config | {"history": history}))
+        for name in wait_for_shares([other], HUNDRED[:20])[0]:
+            other.post(name, "run")
+        wait_until(lambda: other.metric("driftd_drift_alerting") == 20, "its own results")
+        link.cut_after = None
+        wait_for_shares([holder, other], HUNDRED[:20])
+
+        def starts(daemon):
+            return [result["started_at"] for result in daemon.get("/api/v1/comparisons")]
+
+        wait_until(lambda: starts(other) == starts(holder), "both to show the same results")
+
+
 def test_a_second_daemon_on_a_sqlite_history_is_refused_but_commands_work(orders, tmp_path):
     config = {**orders.config(), "history": {"driver": "sqlite", "path": str(tmp_path / "driftd.db")}}
     with serving(tmp_path, config) as daemon:

@@ -209,5 +209,17 @@ TEST(StaleAfter, TakesTheLongestGapOfACronLine) {
   EXPECT_EQ(stale_after(comparison(Cron("* * * * *", "UTC")), kStart), 3h);
 }
 
+TEST(InheritedRun, ACronLineOwesAFiringThatItsHolderMissed) {
+  const Cron nightly("0 2 * * *", "UTC");
+  EXPECT_EQ(inherited_run(nightly, kStart, {}, std::nullopt), kStart + 2h);
+  EXPECT_EQ(inherited_run(nightly, kStart, kStart - 46h, kStart - 22h), kStart + 2h);
+  EXPECT_EQ(inherited_run(nightly, kStart, kStart + 2h, kStart + 26h), kStart + 26h);
+}
+
+TEST(InheritedRun, AnIntervalKeepsItsPlaceOnlyIfItRanSinceTheStart) {
+  EXPECT_EQ(inherited_run(Duration(1h), kStart, kStart - 1min, kStart + 59min), std::nullopt);
+  EXPECT_EQ(inherited_run(Duration(1h), kStart, kStart + 1min, kStart + 61min), kStart + 61min);
+}
+
 }  // namespace
 }  // namespace driftd

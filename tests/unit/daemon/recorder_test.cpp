@@ -198,6 +198,20 @@ TEST(Fingerprint, FollowsTheDataAndNotTheTuningOrThePassword) {
   EXPECT_NE(base, of("host=production password=a", {.source_table = "t", .show_keys = false}));
 }
 
+TEST(Fingerprint, TellsTheDatabasesOfEveryEngineApart) {
+  const auto of = [](const char* key, const char* value) {
+    return Fingerprints({{.name = "source", .settings = {{"host", "db"}, {key, value}}}});
+  };
+  for (const char* key : {"account", "catalog", "database", "endpoint", "schema", "socket", "url"}) {
+    EXPECT_FALSE(of(key, "a").accepted_for({}).contains(of(key, "b").of({}))) << key;
+  }
+}
+
+TEST(Fingerprint, OneOfFormatVersion1IsStillAccepted) {
+  const Fingerprints fingerprints({{.name = "source", .settings = {{"host", "db"}, {"database", "shop"}}}});
+  EXPECT_TRUE(fingerprints.accepted_for({.source_table = "t"}).contains("2aefd0aba8449d27"));
+}
+
 TEST(Fingerprint, ADefinitionFollowsWhatCountsAsDriftAndNotWhatIsShown) {
   const auto of = [](const ComparisonSpec& spec) { return Fingerprints().definition_of(spec); };
   EXPECT_EQ(of({}), of({.leaf_size = 1, .show_values = true, .sample = SampleSpec{10}}));
