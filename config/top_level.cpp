@@ -50,7 +50,8 @@ TopLevel::TopLevel(const fs::path& path) : path_(path) {
   try {
     for (const fs::path& file : is_folder ? yaml_files_in(path) : std::vector{path}) {
       Value root(file, read_document(file));
-      if ((size += root.node().expanded_size) > max_expanded_size)
+      size += root.node().expanded_size;
+      if (size > max_expanded_size)
         root.fail(fmt::format("together, the files pass the limit of {} MiB", max_expanded_size / mebibyte));
       if (!is_folder || !root.is(Node::Kind::null)) sections_.emplace_back(roots_.emplace_back(std::move(root)));
     }

@@ -70,7 +70,7 @@ std::vector<Positions> combinations_of(const Positions& columns) {
     const std::size_t earlier = all.size();
     all.push_back({column});
     for (std::size_t index = 0; index < earlier; ++index) {
-      if (all[index].size() < kWidestKey) all.emplace_back(Positions(all[index])).push_back(column);
+      if (all[index].size() < kWidestKey) all.emplace_back(all[index]).push_back(column);
     }
     std::ranges::stable_sort(std::span(all).subspan(earlier), {}, &Positions::size);
   }

@@ -39,8 +39,9 @@ void name_tables(Location& source, Location& target) {
       own->table = other->table;
       own->label += ":" + own->table;
     }
-    require_table(*own);
   }
+  require_table(source);
+  require_table(target);
 }
 
 // Only a server follows another by itself. A replica is awaited by its position, however short the rechecks are.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <vector>
@@ -66,11 +67,17 @@ Keys ask_keys(const std::string& driver, Keys& earlier) {
   return keys;
 }
 
+// No shell has seen the answer.
+std::string with_home(const std::string& path) {
+  const char* const home = std::getenv("HOME");
+  return home != nullptr && path.starts_with("~/") ? home + path.substr(1) : path;
+}
+
 // So that the file works from any folder.
 void make_paths_absolute(Keys& keys) {
   for (auto& [key, value] : keys) {
     if ((key == "path" || key.ends_with("_file")) && value.find("://") == std::string::npos)
-      value = std::filesystem::weakly_canonical(std::filesystem::absolute(value));
+      value = std::filesystem::weakly_canonical(std::filesystem::absolute(with_home(value)));
   }
 }
 
@@ -95,9 +102,9 @@ TestedConnection ask_connection(const std::string& name, const Clock& clock) {
     try {
       const std::string driver = config::lower_case(answer) == "postgresql" ? "postgres" : config::lower_case(answer);
       if (questions().contains(driver)) return tested(ask_keys(driver, answers), "", name, clock);
-      if (std::error_code ignored; std::filesystem::is_directory(answer, ignored))
+      if (std::error_code ignored; std::filesystem::is_directory(with_home(answer), ignored))
         return tested({{"driver", "files"}, {"path", answer}}, "", name, clock);
-      const Location location = parse_location(answer, name);
+      const Location location = parse_location(with_home(answer), name);
       return tested(location.keys, location.table, name, clock);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled) throw;

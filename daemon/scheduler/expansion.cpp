@@ -7,6 +7,7 @@
 
 #include "config/patterns.h"
 #include "config/text.h"
+#include "core/plan/plan.h"
 #include "core/values/text.h"
 #include "daemon/report/text.h"
 
@@ -75,7 +76,6 @@ class Expander::Round {
     if (!problem_) return;
     usual.spec.unlisted = problem_->message;
     usual.spec.unlisted_kind = problem_->kind;
-    usual.retries = 0;
     expanded.push_back(std::move(usual));
   }
 
@@ -96,7 +96,7 @@ class Expander::Round {
   }
 
   // Null when it fails and has never succeeded.
-  const Catalogue* list(const std::string& connection, const TableScope& scope) {
+  const Catalogue* list(const std::string& connection, const TableScope& scope, std::size_t side) {
     const Listings::key_type key{connection, driver_of(connection) == Driver::files ? TableScope() : scope};
     if (!listings.contains(key) && !failures_.contains(connection)) {
       try {
@@ -109,8 +109,10 @@ class Expander::Round {
       }
     }
     if (const auto listed = listings.find(key); listed != listings.end()) return &listed->second;
-    note(failures_.at(connection).kind, failures_.at(connection).message);
     const auto kept = earlier_.find(key);
+    // A target that fails hides no table, and shows in each one's check.
+    if (side == kSource || kept == earlier_.end())
+      note(failures_.at(connection).kind, failures_.at(connection).message);
     return kept == earlier_.end() ? nullptr : &kept->second;
   }
 
@@ -127,7 +129,7 @@ class Expander::Round {
       return;
     }
     const bool wide = pattern.spans_schemas();
-    const Catalogue* tables = list(source, {pattern.catalog(), wide ? "" : pattern.schema(), wide});
+    const Catalogue* tables = list(source, {pattern.catalog(), wide ? "" : pattern.schema(), wide}, kSource);
     if (tables == nullptr) return;
     bool any = false;
     for (const ListedTable& table : *tables) {
@@ -175,7 +177,7 @@ class Expander::Round {
     const Driver driver = driver_of(spec.target);
     if (driver == Driver::files) {
       if (from_files_) return table.path;
-      const Catalogue* files = list(spec.target, {});
+      const Catalogue* files = list(spec.target, {}, kTarget);
       if (files == nullptr) return std::nullopt;
       const auto file =
           std::ranges::find_if(*files, [&](const auto& each) { return same_ignoring_case(each.name, table.name); });
@@ -185,7 +187,7 @@ class Expander::Round {
     if (driver == driver_of(spec.source)) return table.path;
     if (table.in_default_schema) {
       // PostgreSQL's `public` is DuckDB's `main`, unless DuckDB has a `public` too.
-      const Catalogue* namesakes = list(spec.target, {.schema = table.schema});
+      const Catalogue* namesakes = list(spec.target, {.schema = table.schema}, kTarget);
       if (namesakes == nullptr) return std::nullopt;
       if (namesakes->empty()) return table_path({table.name});
     }

@@ -16,11 +16,13 @@ using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 constexpr Duration kLongestPeriod = 1min;
-constexpr int kRestsPerListing = 10;  // A slow catalogue is asked less often.
+constexpr Duration kPeriodAfterFailure = 2s;  // Within the retries of the comparison that shows the failure.
+constexpr int kRestsPerListing = 10;          // A slow catalogue is asked less often.
 
-Duration period_of(const Config& config) {
-  Duration period = kLongestPeriod;
-  for (const ComparisonConfig& comparison : config.comparisons) {
+Duration period_of(const Config& written, const Config& expanded) {
+  const auto may_pass = [](const ComparisonConfig& each) { return is_transient(each.spec.unlisted_kind); };
+  Duration period = std::ranges::any_of(expanded.comparisons, may_pass) ? kPeriodAfterFailure : kLongestPeriod;
+  for (const ComparisonConfig& comparison : written.comparisons) {
     const auto* interval = std::get_if<Duration>(&comparison.schedule);
     if (comparison.tables && interval != nullptr) period = std::min(period, *interval);
   }
@@ -81,7 +83,8 @@ void TableWatch::watch(const Config& written, const Connections& connections, co
     known = std::move(now);
 
     const auto rest = std::chrono::ceil<Duration>((Steady::now() - began) * kRestsPerListing);
-    std::condition_variable_any().wait_for(lock, stop, std::max(period_of(written), rest), [] { return false; });
+    std::condition_variable_any().wait_for(lock, stop, std::max(period_of(written, *known), rest),
+                                           [] { return false; });
   }
 }
 

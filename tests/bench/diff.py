@@ -14,8 +14,9 @@ from tests.support.paths import DRIFTD
 
 ROWS = 10_000_000
 PLANTED = 100  # Of each kind.
-ORDERS = """SELECT i AS id, 'customer ' || hash(i) % 100000 AS customer, (hash(i + 1) % 100000 / 100)::decimal(12,2) AS amount,
-    ['new', 'paid', 'sent'][1 + i % 3] AS status, timestamp '2024-01-01' + to_seconds(i) AS updated_at FROM range({}) r(i)"""
+ORDERS = """SELECT i AS id, 'customer ' || hash(i) % 100000 AS customer,
+    (hash(i + 1) % 100000 / 100)::decimal(12,2) AS amount, ['new', 'paid', 'sent'][1 + i % 3] AS status,
+    timestamp '2024-01-01' + to_seconds(i) AS updated_at FROM range({}) r(i)"""
 
 
 def write_files(folder: Path, rows: int, planted: int) -> list[Path]:

@@ -132,8 +132,10 @@ def test_a_declared_key_on_either_side_comes_first(tmp_path):
 
 
 def test_folders_globs_and_formats_meet(tmp_path):
-    duckdb("""ATTACH 'all.db'; USE "all"; CREATE TABLE t AS SELECT i AS id, i % 2 AS part, 'v' || i AS v FROM range(3000) r(i);
-        COPY t TO 'parts' (FORMAT parquet, PARTITION_BY part); COPY t TO 't.jsonl'; UPDATE t SET v = 'w' WHERE id = 7""")
+    duckdb("""ATTACH 'all.db'; USE "all";
+        CREATE TABLE t AS SELECT i AS id, i % 2 AS part, 'v' || i AS v FROM range(3000) r(i);
+        COPY t TO 'parts' (FORMAT parquet, PARTITION_BY part); COPY t TO 't.jsonl';
+        UPDATE t SET v = 'w' WHERE id = 7""")
     for target in ("parts", "parts/", "parts/*/*.parquet", tmp_path / "t.jsonl"):
         assert drift_of(diff("all.db:t", target)) == {7: "changed"}
     sampled = diff("t.jsonl", "parts", "--sample", 300, "--confidence", 99, "--source-expressions", "v='w'")

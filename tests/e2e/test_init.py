@@ -76,11 +76,12 @@ def test_a_file_is_replaced_only_when_that_is_asked_for(tmp_path):
     assert drift_of(run(tmp_path / "other.yaml")["a"]) == {1: "changed"}
 
 
-def test_all_tables_become_a_pattern(tmp_path):
+def test_all_tables_become_a_pattern(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("a.db", "b.db"):
         sqlite_sql(tmp_path / name, create_orders("x") + create_orders("y"))
     with terminal(tmp_path, "init") as screen:
-        for question, answer in (("File", ""), ("The source", "a.db"), ("The target", "b.db"), ("Tables", "all")):
+        for question, answer in (("File", ""), ("The source", "~/a.db"), ("The target", "b.db"), ("Tables", "all")):
             screen.answer(question, answer)
         assert screen.finish() == 0
     assert [name for name, result in run(tmp_path / "driftd.yaml").items() if result["in_sync"]] == [

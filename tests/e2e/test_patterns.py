@@ -65,7 +65,8 @@ def test_a_schema_is_checked_over_a_few_connections(database, copy, tmp_path):
 
 
 def test_what_a_pattern_covers(database, copy, tmp_path):
-    both = f"""CREATE SCHEMA sales; {create_orders("sales.orders")} {create_orders('"Odd.name"')} {create_orders("tmp_1")}
+    both = f"""CREATE SCHEMA sales; {create_orders("sales.orders")}
+        {create_orders('"Odd.name"')} {create_orders("tmp_1")}
         CREATE VIEW seen AS SELECT 1 AS id; CREATE TABLE base (id int); CREATE TABLE heir () INHERITS (base);
         CREATE TABLE wider (more int) INHERITS (base)"""
     database.sql(f"""{both}; CREATE TABLE events (id int) PARTITION BY RANGE (id);

@@ -1,7 +1,6 @@
 """Table patterns and `diff` on MySQL and MariaDB."""
 
 from tests.support.daemon import driftd, run_json
-from tests.support.mysql import Schema, scratch_server
 
 TABLES = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE `b.c` (id int); CREATE VIEW v AS SELECT 1 AS id"
 
@@ -9,7 +8,7 @@ TABLES = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE `b.c` (id int); CREA
 def states_of(folder, source, target, tables):
     config = {
         "connections": {"source": source.connection(), "target": target.connection()},
-        "comparisons": [{"name": "db", "tables": tables, "recheck": {"rounds": 0}, "max_lag": "200ms"}],
+        "comparisons": [{"name": "db", "tables": tables, "recheck": {"rounds": 0}}],
     }
     return {result["comparison"]: result["state"] for result in run_json(folder, config)[1]}
 
@@ -24,13 +23,3 @@ def test_one_database_is_compared_with_another(schema, server, tmp_path):
         assert states == {f"db.{schema.name}.{table}": state for table, state in expected.items()}
     done = driftd("diff", f"{server.url}/{schema.name}/a", f"{server.url}/{copy.name}", "--wait", 0)
     assert (done.returncode, "@@ missing id = 7 @@" in done.stdout) == (1, True), done.stderr
-
-
-def test_a_new_table_on_its_way_to_a_replica_is_lag(make, tmp_path):
-    with scratch_server(make) as source, scratch_server(make) as replica:
-        schema = source.create_schema()
-        replica.follow(source)
-        replica.catch_up(source)
-        replica.admin.sql("STOP REPLICA SQL_THREAD")
-        schema.sql("CREATE TABLE t (id int)")
-        assert states_of(tmp_path, schema, Schema(replica, schema.name), "*") == {f"db.{schema.name}.t": "lagging"}

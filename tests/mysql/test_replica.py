@@ -213,3 +213,13 @@ def test_only_servers_of_one_stream_are_fenced(make, schema, replica, tmp_path):
             schema.sql("UPDATE t SET v = 'b' WHERE id = 1")
             replica.server.catch_up(schema.server)
             assert result(tmp_path, pair(fellow, replica, fence="gtid", max_lag="1s"))["state"] == "lagging"
+
+
+def test_a_patterns_new_table_is_lag_while_it_is_on_its_way(schema, replica, tmp_path):
+    replica.sql("STOP REPLICA SQL_THREAD")
+    try:
+        schema.sql("CREATE TABLE fresh (id int)")
+        configured = pair(schema, replica, source_table=None, target_table=None, tables="fr*", max_lag="200ms")
+        assert result(tmp_path, configured)["state"] == "lagging"
+    finally:
+        replica.sql("START REPLICA SQL_THREAD")
