@@ -134,6 +134,7 @@ class AckCommand {
  private:
   void refuse_unknown_name() const {
     std::vector<std::string_view> names;
+    names.reserve(config_.comparisons.size() + states_.size());
     for (const ComparisonConfig& comparison : config_.comparisons) names.emplace_back(comparison.spec.name);
     for (const auto& state : states_) names.emplace_back(state.first);
     if (std::ranges::find(names, name_) != names.end()) return;
@@ -144,7 +145,7 @@ class AckCommand {
     const SavedState& state = states_[name_];
     const auto is_other_data = [&](const ComparisonConfig& comparison) {
       return comparison.spec.name == name_ &&
-             Fingerprints(config_.connections).of(comparison.spec) != state.fingerprint;
+             !Fingerprints(config_.connections).accepted_for(comparison.spec).contains(state.fingerprint);
     };
     if (state.result && std::ranges::none_of(config_.comparisons, is_other_data)) return *state.result;
     throw Error(ErrorKind::schema,
