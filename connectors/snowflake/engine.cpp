@@ -126,6 +126,7 @@ class SnowflakeEngine final : public Engine {
     table->dialect = make_dialect();
     table->server = table->info.location = "snowflake/" + account_name(spec_);
     table->info.is_server = true;
+    table->info.lacks_native_hash = true;
     table->info.bills_queries = true;
     table->info.lacks_native_hash = true;
     table->info.clock_offset = *clock_offset_;

@@ -52,6 +52,7 @@ class TrinoEngine final : public Engine {
     info.clock_offset = server_now - std::max(asked, std::min(server_now, endpoint.clock().now()));
     info.location = fmt::format("{}/{}/{}", origin(), setting_of(spec_, "catalog"), setting_of(spec_, "schema"));
     info.is_server = true;
+    info.lacks_native_hash = true;
     table->server = facts.at(0);
     table->dialect = dialect_;
     return table;

@@ -108,7 +108,9 @@ bool is_pending(const Suspect& suspect) { return !suspect.confirmed && !suspect.
 void Ledger::adopt(const Context& context) {
   const SidePlan& source = context.plan.sides[kSource];
   if (const auto signature = short_digest(key_signature_of(context)); signature != key_signature) {
-    *this = {.salt = Lookup3::hash(1, context.options.seed), .key_signature = signature};
+    *this = Ledger();
+    salt = Lookup3::hash(1, context.options.seed);
+    key_signature = signature;
     for (const PlannedColumn& part : source.key()) key_styles.push_back(style_of(part));
   }
   const bool showed_keys = std::exchange(show_keys, context.spec.show_keys && !source.multiset);
