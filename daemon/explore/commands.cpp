@@ -137,10 +137,14 @@ void add_validate(CLI::App& app, ExitCode& code) {
       app, "validate", "Test a table against rules", "DATA", "0 all rules hold, 1 one is broken, 2 no verdict");
   ValidateArguments& arguments = command->arguments;
   command->add_table();
-  command->app.add_option("--rules", arguments.rules_file, "Rules in YAML, as in a comparison's checks")
-      ->type_name("FILE");
-  command->app.add_option("--min-rows", arguments.min_rows, "There are at least this many rows")->type_name("N");
-  command->app.add_option("--max-rows", arguments.max_rows, "There are at most this many rows")->type_name("N");
+  // A shell variable that is not set must not take a rule away.
+  const auto add_rule = [&](const char* name, auto& value, const char* type, const char* meaning) {
+    const auto refuse_empty = [](const std::string& text) { return text.empty() ? "must not be empty" : ""; };
+    command->app.add_option(name, value, meaning)->type_name(type)->check(refuse_empty);
+  };
+  add_rule("--rules", arguments.rules_file, "FILE", "Rules in YAML, as in a comparison's checks");
+  add_rule("--min-rows", arguments.min_rows, "N", "There are at least this many rows");
+  add_rule("--max-rows", arguments.max_rows, "N", "There are at most this many rows");
   command->add_list("--not-null", arguments.not_null, "A,B", "These columns hold no NULL");
   command->add_list("--unique", arguments.unique, "A,B", "No two rows agree in all of these columns");
   command->add_list("--column-exists", arguments.column_exists, "A,B", "The table has these columns");

@@ -83,6 +83,7 @@ def test_validate_tells_its_verdict_by_its_exit_code(data):
         (3, "no rule", []),
         (3, "does not suit", ["--min", "id=low"]),
         (3, "whole number", ["--min-rows", "many"]),
+        (3, "must not be empty", ["--min-rows", "", "--unique", "id"]),
     ]:
         done = driftd("validate", *data, *arguments)
         assert (done.returncode, words in done.stderr) == (code, True), done.stderr
