@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <clocale>
 
 #include "core/error.h"
 #include "core/values/text.h"
@@ -60,9 +61,16 @@ TablePattern::TablePattern(std::string_view text) : whole_{.text = std::string(t
 
 bool TablePattern::Part::matches(std::string_view name) const {
   if (quoted) return name == text;
+  if (!is_wild()) return case_folded(text) == case_folded(name);
   // Only * and ? are special.
   const std::string glob = boost::algorithm::replace_all_copy(case_folded(text), "[", "[[]");
-  return fnmatch(glob.c_str(), case_folded(name).c_str(), FNM_NOESCAPE) == 0;
+  const std::string folded = case_folded(name);
+  // So that ? takes a character, and not one of its bytes.
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(unicode);
+  const bool found = fnmatch(glob.c_str(), folded.c_str(), FNM_NOESCAPE) == 0;
+  uselocale(before);
+  return found;
 }
 
 bool TablePattern::matches(std::string_view schema, std::string_view table) const {

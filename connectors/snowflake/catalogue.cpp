@@ -46,7 +46,7 @@ Catalogue list_tables(Endpoint& endpoint, const TableScope& scope, const std::st
     tables.push_back({.schema = schema,
                       .name = object["name"],
                       .path = scope.catalog.empty() ? path : spelt(object["database_name"]) + "." + path,
-                      .is_view = object["kind"] != "TABLE",
+                      .is_view = object["kind"].ends_with("VIEW"),
                       .in_default_schema = scope.catalog.empty() && (asked_for_default || schema == own_schema)});
   }
   return tables;

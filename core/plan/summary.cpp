@@ -113,8 +113,7 @@ PlanSummary summarise_plan(const ComparisonSpec& spec, const Opener& opener, con
   TablePair tables;
   Plan plan;
   open_and_plan(spec, opener, stop, tables, plan);
-  if (tables.readers[kTarget]->info().absent)
-    return {.lost_columns = plan.lost_columns, .warnings = {"the target lacks the table"}};
+  if (tables.readers[kTarget]->info().absent) return {};  // Only then has it no columns.
   require_gated_columns(spec, tables.readers[kSource]->info(), plan);
   for (const std::size_t side : kSides) {
     const Validation unsound_rules_throw(*tables.readers[side], plan.sides[side], rules_of_side(spec, side));

@@ -119,6 +119,8 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 std::string result_text(const CheckResult& result, bool coloured) { return ResultText(result, coloured).whole(); }
 
 std::string plan_text(std::string_view comparison, const PlanSummary& plan) {
+  if (plan.columns.empty())
+    return fmt::format("{}: the target lacks the table (reported as drift)\n", printable(comparison));
   std::string text = fmt::format("{}: OK\n", printable(comparison));
   text += field("key", plan.key.empty() ? "none: rows are compared as multisets" : listed(plan.key));
   text += field("hashing", plan.hashing);

@@ -76,6 +76,8 @@ class Expander::Round {
     if (!problem_) return;
     usual.spec.unlisted = problem_->message;
     usual.spec.unlisted_kind = problem_->kind;
+    // Else all would look well, with tables missing, until the line fires.
+    if (std::holds_alternative<Cron>(usual.schedule)) usual.schedule = {};
     expanded.push_back(std::move(usual));
   }
 
@@ -131,13 +133,14 @@ class Expander::Round {
     const bool wide = pattern.spans_schemas();
     const Catalogue* tables = list(source, {pattern.catalog(), wide ? "" : pattern.schema(), wide}, kSource);
     if (tables == nullptr) return;
-    bool any = false;
+    std::map<std::string, Match> matched;
     for (const ListedTable& table : *tables) {
       if (!matches(pattern, table) || (table.is_view && !pattern.names_one())) continue;
-      found.emplace(table.path, Match{&table, !from_files_ && !pattern.schema().empty()});
-      any = true;
+      matched.emplace(table.path, Match{&table, !from_files_ && !pattern.schema().empty()});
     }
-    if (!any)
+    // So a partition is excluded with its table, unless a pattern asks for it alone.
+    found.merge(without_partitions(matched));
+    if (matched.empty())
       note(ErrorKind::schema,
            fmt::format("the pattern {} matches no table of connection '{}'", config::in_quotes(text), source));
   }
@@ -147,15 +150,21 @@ class Expander::Round {
     std::map<std::string, Match> found;
     for (const std::string& text : pattern.tables->include) add_matches(pattern.spec.source, text, found);
     const std::vector<TablePattern> excluded(pattern.tables->exclude.begin(), pattern.tables->exclude.end());
+    std::erase_if(found, [&](const auto& entry) {
+      return std::ranges::any_of(excluded,
+                                 [&](const TablePattern& each) { return matches(each, *entry.second.table); });
+    });
+    if (found.empty()) note(ErrorKind::schema, "every table that the patterns include is excluded");
+    return without_partitions(found);
+  }
+
+  // Leaves out each table whose rows are among those of another.
+  static std::map<std::string, Match> without_partitions(const std::map<std::string, Match>& tables) {
     std::map<std::string, Match> kept;
-    // A partition is checked, or left out, with its table.
-    const auto is_found = [&](const std::string& path) { return found.contains(path); };
-    for (const auto& [path, match] : found) {
-      const auto excludes = [&](const TablePattern& each) { return matches(each, *match.table); };
-      if (std::ranges::none_of(match.table->ancestors, is_found) && std::ranges::none_of(excluded, excludes))
-        kept.emplace(path, match);
+    const auto is_among = [&](const std::string& path) { return tables.contains(path); };
+    for (const auto& [path, match] : tables) {
+      if (std::ranges::none_of(match.table->ancestors, is_among)) kept.emplace(path, match);
     }
-    if (kept.empty()) note(ErrorKind::schema, "every table that the patterns include is excluded");
     return kept;
   }
 
@@ -171,6 +180,20 @@ class Expander::Round {
     return best;
   }
 
+  // Nothing when several could be meant.
+  std::optional<std::string> file_named(const std::string& name, const Catalogue& files) {
+    std::vector<std::string> exact;
+    std::vector<std::string> alike;
+    for (const ListedTable& file : files) {
+      if (same_ignoring_case(file.name, name)) (file.name == name ? exact : alike).push_back(file.path);
+    }
+    const std::vector<std::string>& paths = exact.empty() ? alike : exact;
+    if (paths.size() < 2) return paths.empty() ? name : paths.front();
+    note(ErrorKind::schema, fmt::format("the copy of {} could be {} or {}; set tables.target", config::in_quotes(name),
+                                        config::in_quotes(paths[0]), config::in_quotes(paths[1])));
+    return std::nullopt;
+  }
+
   // The same name, as far as the target can have it. Nothing when its catalogue must tell and does not.
   std::optional<std::string> same_name(const ComparisonSpec& spec, const Match& match) {
     const ListedTable& table = *match.table;
@@ -179,9 +202,7 @@ class Expander::Round {
       if (from_files_) return table.path;
       const Catalogue* files = list(spec.target, {}, kTarget);
       if (files == nullptr) return std::nullopt;
-      const auto file =
-          std::ranges::find_if(*files, [&](const auto& each) { return same_ignoring_case(each.name, table.name); });
-      return file != files->end() ? file->path : table.name;
+      return file_named(table.name, *files);
     }
     if (!match.with_schema || driver == Driver::sqlite) return table_path({table.name});
     if (driver == driver_of(spec.source)) return table.path;
@@ -196,8 +217,10 @@ class Expander::Round {
 
   bool fill_in(ComparisonSpec& spec, const ComparisonSpec& pattern, const Match& match, std::set<std::string>& names) {
     const ListedTable& table = *match.table;
-    const std::string name = table_path({table.schema, table.name});
-    spec.name = pattern.name + "." + printable(names.insert(name).second ? name : table.path);
+    std::string name = printable(table_path({table.schema, table.name}));
+    if (names.contains(name)) name = printable(table.path);
+    while (!names.insert(name).second) name += '_';
+    spec.name = pattern.name + "." + name;
     spec.parent = pattern.parent;
     spec.unlisted.clear();
     spec.target = pattern.target;

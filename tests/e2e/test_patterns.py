@@ -83,6 +83,37 @@ def test_what_a_pattern_covers(database, copy, tmp_path):
     assert covered({"include": "*.*", "exclude": "TMP_?"}) == {*public, "sales.orders"}
     assert covered({"include": ["*", "public.*"], "exclude": ["public.tmp*"]}) == public
     assert covered(["seen", "events_1*", '"Odd.name"']) == {"public.seen", "public.events_1", 'public."Odd.name"'}
+    assert covered({"include": ["*", "events_1*"], "exclude": "tmp_1"}) == public
+    assert covered({"include": "*", "exclude": ["tmp_1", "events"]}) == public - {"public.events"}
+    one_partition = covered({"include": ["*", "events_1*"], "exclude": ["tmp_1", "events"]})
+    assert one_partition == public ^ {"public.events", "public.events_1"}
+
+
+def test_each_odd_name_leads_to_its_own_table(database, copy, tmp_path):
+    names = ["t", "T", " t", "t ", "t*", 't""', "public.t", "t'", "té", "{table}"]
+    for side in (database, copy):
+        side.sql("".join(f'CREATE TABLE "{name}" (id int PRIMARY KEY);' for name in names))
+    database.sql("".join(f'INSERT INTO "{name}" VALUES ({index});' for index, name in enumerate(names)))
+    copy.sql("".join(f'INSERT INTO "{name}" VALUES ({index + 100});' for index, name in enumerate(names)))
+    for tables in ("*", "public.*", {"include": "*", "target": "{schema}.{table}"}):
+        results = results_of(tmp_path, config_of(server(database), server(copy), tables))
+        assert sorted(sorted(drift_of(result)) for result in results.values()) == [
+            [index, index + 100] for index in range(len(names))
+        ]
+
+
+def test_tables_whose_names_print_alike_are_both_checked(shop, tmp_path):
+    sqlite_sql(tmp_path / "source.db", 'CREATE TABLE "x\ny" (id int); CREATE TABLE "x\\ny" (id int)')
+    shop["comparisons"][0]["tables"] = "x*"
+    assert list(states_of(tmp_path, shop).values()) == ["drift", "drift"]
+
+
+def test_two_files_that_could_be_the_copy_are_refused(shop, tmp_path):
+    (tmp_path / "lake").mkdir()
+    for name in ("a.csv", "a.tsv"):
+        (tmp_path / "lake" / name).write_text("id\n1\n")
+    shop["connections"]["target"] = {"driver": "files", "path": str(tmp_path / "lake")}
+    assert 'could be "a.csv" or "a.tsv"' in results_of(tmp_path, shop)["db"]["error"]
 
 
 def test_keys_templates_and_overrides(database, tmp_path):
@@ -230,6 +261,14 @@ def test_serve_follows_the_catalogue_and_survives_its_failure(shop, tmp_path):
         shop["comparisons"][0]["tables"] = "c"
         assert daemon.reload(shop)
         wait_for_names("db.main.c")
+
+
+def test_a_daemon_that_cannot_list_the_tables_says_so_before_its_cron_line_fires(shop, tmp_path):
+    shop["comparisons"][0] |= {"schedule": "0 0 29 2 *", "retries": 0}
+    (tmp_path / "source.db").unlink()
+    with serving(tmp_path, shop) as daemon:
+        daemon.wait_for_state("db", "error")
+        assert daemon.request("/health")[0] == 503
 
 
 def test_each_target_has_its_own_verdict(shop, tmp_path):

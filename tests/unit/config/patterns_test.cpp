@@ -15,6 +15,8 @@ std::string with_keys(const std::string& keys) {
 
 TEST(Patterns, OnlyStarsAndQuestionMarksAreWild) {
   EXPECT_TRUE(TablePattern("PUBLIC.ord*").matches("public", "Orders"));
+  EXPECT_TRUE(TablePattern("caf?").matches("", "café"));
+  EXPECT_TRUE(TablePattern("CAFÉ").matches("", "café"));
   EXPECT_TRUE(TablePattern("log_20??").matches("any", "log_2024"));
   EXPECT_TRUE(TablePattern("a[1]\\*").matches("", "a[1]\\b"));
   EXPECT_TRUE(TablePattern(R"("a.""b".*)").matches("a.\"b", "c.d"));
