@@ -1,6 +1,5 @@
 #include "daemon/history/streak.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,16 +7,13 @@
 #include <set>
 
 #include "core/result_json.h"
+#include "daemon/report/wording.h"
 #include "daemon/status/findings.h"
 
 namespace driftd {
 namespace {
 
 constexpr std::size_t kRunsPerPage = 1000;
-
-std::string time_text(Instant time) {
-  return fmt::format("{:%F %T} UTC", std::chrono::floor<std::chrono::seconds>(time));
-}
 
 // Empty for a result that does not end a streak.
 std::string blemish_of(const CheckResult& result, const StreakTerms& terms) {
