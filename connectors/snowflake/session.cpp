@@ -1,5 +1,7 @@
 #include "connectors/snowflake/session.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/uuid/random_generator.hpp>
@@ -69,7 +71,7 @@ void Session::execute(const Query& query, const std::stop_token& stop, const Val
     if (response.status != 200 && response.status != 202) throw failure_of(response, query);
     const std::string handle = status_of(response).handle;
     if (handle.empty()) throw Error(ErrorKind::query, "the answer is not that of Snowflake's SQL API");
-    const std::string target = std::string(kStatements) + "/" + percent_encoded(handle);
+    const std::string target = fmt::format("{}/{}", kStatements, percent_encoded(handle));
     if (is_running(response)) {
       running = target;
       response = await(target, deadline.token());
@@ -123,7 +125,7 @@ HttpResponse Session::submit(const std::string& sql, const std::stop_token& stop
   });
   // Under one requestId, Snowflake runs the statement once however often it is sent.
   const std::string target =
-      std::string(kStatements) + "?async=true&requestId=" + to_string(boost::uuids::random_generator()());
+      fmt::format("{}?async=true&requestId={}", kStatements, to_string(boost::uuids::random_generator()()));
   return send({.method = HttpRequest::Method::post,
                .target = target,
                .body = body_of(spec_, sql),

@@ -29,6 +29,7 @@ repoint() {
 # The libraries were built to find certificates, settings and plugins in the toolchain.
 use_system_folders() {
   grep -qaF "$toolchain" "$1" || return 0
+  repoint "$1" "$toolchain/ssl/cacert.pem" /etc/ssl/certs/ca-certificates.crt
   repoint "$1" "$toolchain/ssl" /etc/ssl
   repoint "$1" "$toolchain/etc" /etc
   repoint "$1" "$toolchain/var" /var
