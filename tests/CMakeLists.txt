@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 # Tests are compiled without optimisation, which is the quickest to build, and share one precompiled header.
 add_compile_options(-O0)
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 add_library(driftd_test_main OBJECT support/main.cpp)
 target_link_libraries(driftd_test_main PUBLIC GTest::gmock Threads::Threads)
 target_precompile_headers(driftd_test_main PRIVATE <gmock/gmock.h> <gtest/gtest.h> <chrono> <filesystem>)
