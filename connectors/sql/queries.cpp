@@ -87,9 +87,13 @@ void add_term(Conditions& conditions, std::string term) {
 Kind delivered_kind(const Column& column) { return column.array ? Kind::text : column.kind; }
 
 // An engine's own equality can be looser than the rule: it may ignore case, or equate a month with 30 days.
+bool is_told_apart_by_text(const Column& column) {
+  return column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
+}
+
 std::string told_apart(const Dialect& dialect, const Column& column) {
-  const bool by_text = column.kind == Kind::text || column.kind == Kind::unknown || column.kind == Kind::interval;
-  return by_text ? dialect.binary_collated(dialect.as_text(column.expression)) : dialect.delivered(column);
+  return is_told_apart_by_text(column) ? dialect.binary_collated(dialect.as_text(column.expression))
+                                       : dialect.delivered(column);
 }
 
 }  // namespace
@@ -161,15 +165,20 @@ Query column_hashes_query(const SqlTable& table, const Read& read) {
 
 Query repeated_keys_query(const SqlTable& table, const SidePlan& plan) {
   Query query{.purpose = Query::Purpose::rows};
+  std::vector<std::string> groups;
   std::vector<std::string> list;
   for (const auto& [column, rule] : plan.key()) {
-    list.push_back(told_apart(*table.dialect, column));
+    groups.push_back(told_apart(*table.dialect, column));
+    // What it is grouped by may be bytes, which do not always hash like their text.
+    list.push_back(is_told_apart_by_text(column) ? fmt::format("min({})", table.dialect->as_text(column.expression))
+                                                 : groups.back());
     query.kinds.push_back(delivered_kind(column));
   }
   const Hashing unused;
   const Scope everything;
-  query.sql = fmt::format("SELECT {0} FROM {1}{2} GROUP BY {0} HAVING count(*) > 1", fmt::join(list, ", "),
-                          current_rows(table, plan), Conditions(*table.dialect, {plan, unused, everything}).clause());
+  query.sql = fmt::format("SELECT {} FROM {}{} GROUP BY {} HAVING count(*) > 1", fmt::join(list, ", "),
+                          current_rows(table, plan), Conditions(*table.dialect, {plan, unused, everything}).clause(),
+                          fmt::join(groups, ", "));
   return query;
 }
 
