@@ -18,6 +18,11 @@ function(install_header header)
   endforeach()
 endfunction()
 
+# For the linters. The tests build it on the installed library.
+add_executable(count_drift EXCLUDE_FROM_ALL library/count_drift.cpp)
+target_include_directories(count_drift PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(count_drift PRIVATE driftd_engine)
+
 install(TARGETS driftd)
 install(TARGETS driftd_engine DESTINATION lib/driftd)
 install_header(daemon/library/driftd.h)

@@ -33,7 +33,7 @@ def answer_to(sql):
     """Nothing for a read of the table, which has the ids 1 to 3. The stand-in cannot hash."""
     if "LIMIT 0" in sql:
         return {"columns": COLUMNS["columns"][2:], **FINISHED}
-    if "AS probe" in sql:
+    if "AS probe" in sql or "md5(" in sql:
         return {"error": {"errorName": "FUNCTION_NOT_FOUND"}}
     if "version()" in sql or "min(" in sql:
         data = ["434", int(time.time() * 1000)] if "version()" in sql else [1, 3]
