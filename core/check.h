@@ -54,9 +54,9 @@ struct CheckOptions {
   std::uint64_t seed = 0;                            // Draw a new one for each check.
   std::function<void(const Progress&)> on_progress;  // Optional. Called from any thread.
   Duration chunk_duration = std::chrono::milliseconds(500);
-  std::size_t max_suspects = 20000;  // Keys tracked one by one, unless `max_drift_keys` is higher.
-  bool concurrent = true;            // Read both sides at once.
-  std::vector<Ack> acks;             // Of this comparison. Expired ones are ignored.
+  std::size_t max_suspects = 20000;             // Keys tracked one by one, unless `max_drift_keys` is higher.
+  bool concurrent = true;                       // Read both sides at once.
+  std::vector<Ack> acks;                        // Of this comparison. Expired ones are ignored.
   std::shared_ptr<SharedPasses> shared_passes;  // Optional.
 };
 

@@ -103,7 +103,7 @@ struct ComparisonSpec {
   bool guessed_watermark = false;    // The plan guesses one. It only makes runs incremental: no row is fresh.
   std::string unlisted;              // Why the pattern's tables could not be listed. Every check fails with this.
   ErrorKind unlisted_kind = ErrorKind::schema;
-  std::size_t siblings = 1;          // Comparisons of this source table under one `target` list, this one included.
+  std::size_t siblings = 1;  // Comparisons of this source table under one `target` list, this one included.
 
   bool operator==(const ComparisonSpec&) const = default;
 };

@@ -145,7 +145,8 @@ TEST(Refusal, NamesWhyAFileCannotBeRead) {
   const TempDir folder;
   using testing::ThrowsMessage;
   EXPECT_THAT([&] { return load_config(folder.path() / "a"); }, ThrowsMessage<Error>(HasSubstr("No such file")));
-  EXPECT_THAT([&] { return load_config(folder.path()); }, ThrowsMessage<Error>(HasSubstr("holds no .yaml or .yml file")));
+  EXPECT_THAT([&] { return load_config(folder.path()); },
+              ThrowsMessage<Error>(HasSubstr("holds no .yaml or .yml file")));
 }
 
 TEST(Refusal, NeverShowsASecret) {
