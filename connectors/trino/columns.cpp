@@ -63,8 +63,11 @@ Column scalar_of(const std::string& value, const std::string& type) {
   if (column.kind == Kind::float32) read_as("double", "CAST({} AS double)");
   if (column.kind == Kind::json) read_as("varchar", "json_format(CAST({} AS json))");
   if (column.kind == Kind::unknown) read_as("varchar", "CAST({} AS varchar)");
-  // Its fields would all have one name in JSON, where only the last counts.
-  if (has_unnamed_field(type)) column.kind = Kind::unknown;
+  // Its fields would all have one name in JSON, where only the last counts. So its text must not read as JSON.
+  if (has_unnamed_field(type)) {
+    column.kind = Kind::unknown;
+    read_as("varchar", "('row ' || json_format(CAST({} AS json)))");
+  }
   if (column.padded) read_as("varchar", "rtrim(CAST({} AS varchar), ' ')");
   return column;
 }
