@@ -139,7 +139,7 @@ std::vector<Bunching::Bunch> bunches_of(int rows, std::size_t slack, const std::
 }
 
 TEST(Bunching, ScatteredRowsMakeNoGapHoweverMany) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): it must repeat.
   for (const unsigned percent : {1U, 10U, 50U, 95U}) {
     for (const std::size_t slack : {0U, 3U}) {
       EXPECT_TRUE(bunches_of(3000, slack, [&](int) { return random() % 100 < percent; }).empty()) << percent;
