@@ -149,7 +149,10 @@ Steps Scanning::sweep(bool tracks_new_suspects, ScanFigures& figures) {
     }
   };
   DriftSurvey survey(context_, ledger_);
-  options.on_compared = [&](const Pairing& pairing) { survey.add(pairing); };
+  options.on_compared = [&](const Pairing& pairing) {
+    survey.add(pairing);
+    if (pairing.difference && ledger_.suspects.contains(Key(pairing.key))) confirmation_.remember(pairing);
+  };
   options.between_slices = [this] { return between_slices(); };
   Scan scan(context_, std::move(options));
   co_await scan.run(ledger_.unfinished_sweep);

@@ -48,6 +48,17 @@ struct Read {
   bool in_batches = false;
 };
 
+// Reads many small slices in one statement. The Read itself has no slice, and its plan no filter.
+class SliceReader {
+ public:
+  virtual ~SliceReader() = default;
+
+  // Delivers Projection::values of the first row of each slice that has one.
+  virtual void first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) = 0;
+  // One for each slice. Only for a plan that hashes itself.
+  [[nodiscard]] virtual std::vector<Sum> slice_sums(const Read& read, std::span<const Slice> slices) = 0;
+};
+
 // One table. Every call is one short read, may be made from several threads at once, and throws Error on a failure
 // or a stop: a call that returns has covered all that was asked.
 class TableReader {
@@ -74,6 +85,17 @@ class TableReader {
   // Changes when any row may have been written. Empty for an engine in which a written row keeps its position.
   [[nodiscard]] virtual std::string write_mark(const std::stop_token& stop) = 0;
 
+  // Whether every read since the table was opened must have given the same rows. False when it cannot tell.
+  [[nodiscard]] virtual bool is_unchanged(const std::stop_token& /*stop*/) { return false; }
+  // An integer column that hashes the stored bits of these. Only readers of one family agree on it, and there is one
+  // such family. Nothing when the engine has no such function.
+  [[nodiscard]] virtual std::optional<Column> digest_of(std::span<const Column> /*columns*/,
+                                                        std::uint64_t /*seed*/) const {
+    return std::nullopt;
+  }
+
+  // Lasts as long as the reader. Null when a statement can read only one slice.
+  [[nodiscard]] virtual SliceReader* slice_reader() { return nullptr; }
   // Lasts as long as the reader. Null when the table can only be read row by row.
   [[nodiscard]] virtual Aggregates* aggregates() { return nullptr; }
 

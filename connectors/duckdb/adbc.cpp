@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "connectors/duckdb/arrow.h"
+#include "connectors/duckdb/digest.h"
 #include "connectors/duckdb/file_fault.h"
 #include "connectors/duckdb/tap.h"
 #include "core/error.h"
@@ -89,7 +90,11 @@ Connection::Connection(Database& database) {
 Connection::~Connection() { driver().ConnectionRelease(&handle_, nullptr); }
 
 // The driver's state of a connection starts with its handle in the C API.
-void Connection::install_tap() const { Tap::install(*static_cast<void**>(handle_.private_data)); }
+void Connection::install_functions() const {
+  void* connection = *static_cast<void**>(handle_.private_data);
+  Tap::install(connection);
+  install_digest(connection);
+}
 
 void Connection::run(const Query& query, const ValueSink& sink) {
   if (!query.in_batches && !query.wanted) {

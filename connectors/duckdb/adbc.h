@@ -37,7 +37,7 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
 
   // Call on one connection of a database that is to scan.
-  void install_tap() const;
+  void install_functions() const;
   // A scan, which asks for batches or says which rows it wants, goes through a Tap.
   void run(const Query& query, const ValueSink& sink);
   // Streams the result, if there is a sink.

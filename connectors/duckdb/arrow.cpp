@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/duckdb/function.h"
 #include "core/error.h"
 #include "core/values/temporal.h"
 
@@ -46,18 +47,9 @@ void read_string(const Buffers& array, std::int64_t index, int /*unused*/, Value
   value.emplace<As>(std::string_view(static_cast<const char*>(array.characters) + begin, size));
 }
 
-// DuckDB's own form: the size, then either the bytes, or their start and a pointer to them.
 template <typename As>
 void read_handle(const Buffers& array, std::int64_t index, int /*unused*/, Value& value) {
-  struct Handle {
-    std::uint32_t size;
-    std::uint32_t start;
-    const char* pointer;
-  };
-  constexpr std::uint32_t kLongestInline = sizeof(Handle) - sizeof(Handle::size);
-  const auto handle = load<Handle>(array, index);
-  const char* held = address_of<Handle>(array, index) + sizeof handle.size;
-  value.emplace<As>(std::string_view(handle.size <= kLongestInline ? held : handle.pointer, handle.size));
+  value.emplace<As>(Handle::bytes_at(address_of<Handle>(array, index)));
 }
 
 void read_uuid(const Buffers& array, std::int64_t index, int /*unused*/, Value& value) {

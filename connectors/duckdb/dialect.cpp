@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "connectors/duckdb/digest.h"
 #include "connectors/duckdb/document.h"
 
 namespace driftd::duckdb {
@@ -78,6 +79,10 @@ std::string DuckdbDialect::binary_collated(const std::string& text) const { retu
 
 std::string DuckdbDialect::slice_condition(const Slice& slice) const {
   return fmt::format("rowid >= {}{}", slice.from, slice.to ? fmt::format(" AND rowid < {}", *slice.to) : "");
+}
+
+std::string DuckdbDialect::digest_of(std::span<const Column> columns, std::uint64_t seed) const {
+  return digest_expression(columns, seed);
 }
 
 Column column_of(const std::string& name, const std::string& declared) {

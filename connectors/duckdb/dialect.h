@@ -11,6 +11,7 @@ class DuckdbDialect : public Dialect {
   [[nodiscard]] std::string typed(const std::string& literal, const std::string& type) const override;
   [[nodiscard]] std::string binary_collated(const std::string& text) const override;
   [[nodiscard]] std::string slice_condition(const Slice& slice) const override;
+  [[nodiscard]] std::string digest_of(std::span<const Column> columns, std::uint64_t seed) const override;
 };
 
 // From the type as DESCRIBE names it.

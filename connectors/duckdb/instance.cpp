@@ -27,7 +27,7 @@ std::map<std::string, std::string> with_defaults(std::map<std::string, std::stri
 Instance::Instance(std::map<std::string, std::string> options, int first_megabytes)
     : database_(with_defaults(std::move(options), first_megabytes)), keeper_(database_), megabytes_(first_megabytes) {
   keeper_.run("SET GLOBAL TimeZone = 'UTC'");
-  keeper_.install_tap();
+  keeper_.install_functions();
 }
 
 void Instance::execute(const std::string& sql) {

@@ -7,56 +7,15 @@
 #include <boost/endian/conversion.hpp>
 #include <cstring>
 #include <map>
-#include <memory>
 #include <random>
 
-#include "connectors/duckdb/c_api.h"
+#include "connectors/duckdb/function.h"
 #include "core/error.h"
 
 namespace driftd::duckdb {
 namespace {
 
 constexpr const char* kFunction = "driftd_tap";
-
-constexpr int kBoolean = 1;
-constexpr int kBigint = 5;
-constexpr int kDecimal = 19;
-constexpr int kUuid = 27;
-constexpr int kAny = 34;
-
-using Type = std::unique_ptr<void, decltype([](void* type) { duckdb_destroy_logical_type(&type); })>;
-
-// The Arrow format in which a vector of that type is laid out.
-std::string format_of(const Type& type) {
-  static const std::map<int, std::string> formats{{kBoolean, "C"},
-                                                  {2, "c"},
-                                                  {3, "s"},
-                                                  {4, "i"},
-                                                  {kBigint, "l"},
-                                                  {6, "C"},
-                                                  {7, "S"},
-                                                  {8, "I"},
-                                                  {9, "L"},
-                                                  {10, "f"},
-                                                  {11, "g"},
-                                                  {12, "tsu"},
-                                                  {13, "tdD"},
-                                                  {17, "duckdb.text"},
-                                                  {18, "duckdb.blob"},
-                                                  {20, "tss"},
-                                                  {21, "tsm"},
-                                                  {22, "tsn"},
-                                                  {kUuid, "w:16"},
-                                                  {31, "tsu"},
-                                                  {36, "n"}};
-  static const std::map<int, int> decimal_bits{{3, 16}, {4, 32}, {kBigint, 64}, {16, 128}};
-  const int id = duckdb_get_type_id(type.get());
-  if (id == kDecimal) {
-    return fmt::format("d:38,{},{}", duckdb_decimal_scale(type.get()),
-                       decimal_bits.at(duckdb_decimal_internal_type(type.get())));
-  }
-  return formats.contains(id) ? formats.at(id) : fmt::format("of DuckDB's type {}", id);
-}
 
 // DuckDB holds a UUID as a 128-bit integer with its top bit flipped.
 const void* uuid_bytes(const void* integers, std::size_t rows, std::string& bytes) {
@@ -87,7 +46,7 @@ OpenTaps& open_taps() {
 Tap* tap_of(void* chunk) {
   if (duckdb_data_chunk_get_column_count(chunk) == 0) return nullptr;
   void* numbers = duckdb_data_chunk_get_vector(chunk, 0);
-  if (duckdb_get_type_id(Type(duckdb_vector_get_column_type(numbers)).get()) != kBigint) return nullptr;
+  if (layout_of(numbers).type != kBigint) return nullptr;
   OpenTaps& taps = open_taps();
   const std::scoped_lock lock(taps.mutex);
   const auto found = taps.by_number.find(*static_cast<const std::int64_t*>(duckdb_vector_get_data(numbers)));
@@ -96,18 +55,7 @@ Tap* tap_of(void* chunk) {
 
 }  // namespace
 
-void Tap::install(void* connection) {
-  void* function = duckdb_create_scalar_function();
-  duckdb_scalar_function_set_name(function, kFunction);
-  duckdb_scalar_function_set_varargs(function, Type(duckdb_create_logical_type(kAny)).get());
-  duckdb_scalar_function_set_return_type(function, Type(duckdb_create_logical_type(kBoolean)).get());
-  duckdb_scalar_function_set_special_handling(function);  // It is called for NULLs too.
-  duckdb_scalar_function_set_volatile(function);
-  duckdb_scalar_function_set_function(function, call);
-  const int failed = duckdb_register_scalar_function(connection, function);
-  duckdb_destroy_scalar_function(&function);
-  if (failed != 0) throw Error(ErrorKind::internal, "DuckDB refused driftd's function");
-}
+void Tap::install(void* connection) { install_function(connection, kFunction, kBoolean, call); }
 
 Tap::Tap(const Query& query, const ValueSink& sink) : query_(query), sink_(sink) {
   OpenTaps& taps = open_taps();
@@ -161,9 +109,9 @@ void Tap::deliver(void* chunk) {
   for (std::size_t column = 0; column < query_.kinds.size(); ++column) {
     void* vector = duckdb_data_chunk_get_vector(chunk, column + 1);
     if (column == columns_.size()) {
-      const Type type(duckdb_vector_get_column_type(vector));
-      columns_.emplace_back(format_of(type));
-      if (duckdb_get_type_id(type.get()) == kUuid) uuids_.try_emplace(column);
+      const Layout layout = layout_of(vector);
+      columns_.emplace_back(layout.format);
+      if (layout.type == kUuid) uuids_.try_emplace(column);
     }
     const void* data = duckdb_vector_get_data(vector);
     columns_[column].point_at({.validity = duckdb_vector_get_validity(vector),

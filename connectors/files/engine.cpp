@@ -1,6 +1,7 @@
 #include "connectors/files/engine.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -28,6 +29,12 @@ class FilesDialect final : public duckdb::DuckdbDialect {
       return fmt::format("{} = {} AND {} BETWEEN {} AND {}", kFileColumn, first_file, kRowColumn, first_row, last_row);
     return fmt::format("{0} BETWEEN {2} AND {4} AND ({0} > {2} OR {1} >= {3}) AND ({0} < {4} OR {1} <= {5})",
                        kFileColumn, kRowColumn, first_file, first_row, last_file, last_row);
+  }
+
+  [[nodiscard]] Column position() const {
+    const std::string start =
+        starts_.size() > 1 ? fmt::format(" + CAST([{}] AS BIGINT[])[CAST({} AS BIGINT) + 1]", fmt::join(starts_, ","), kFileColumn) : "";
+    return {.expression = std::string(kRowColumn) + start, .kind = Kind::integer};
   }
 
  private:
@@ -60,10 +67,12 @@ class FilesEngine final : public Engine {
     const auto files = std::make_shared<FileSet>(storage(), surveyor_, name, endpoint, stop);
     const auto survey = files->survey();
     auto table = std::make_shared<SqlTable>();
-    table->dialect = std::make_shared<FilesDialect>(survey->layout.file_rows);
+    const auto dialect = std::make_shared<FilesDialect>(survey->layout.file_rows);
+    table->dialect = dialect;
     table->relation = files->view();
     table->snapshot = files;
     table->generation = [files](Endpoint&, const std::stop_token&) { return generation_of(*files->survey()); };
+    table->is_unchanged = std::bind_front(&FileSet::is_unchanged, files);
     table->require_fit = [files, storage = storage_, check = std::make_shared<FitCheck>()](
                              const SidePlan& plan, Endpoint& through, const std::stop_token& token) {
       check->require(*files, plan, {*storage, through, token});
@@ -77,7 +86,7 @@ class FilesEngine final : public Engine {
       info.absent_column = text_column("");
       info.absent_column->expression = "CAST(NULL AS VARCHAR)";
     }
-    add_extent(*survey, info);
+    add_extent(*survey, *dialect, info);
     return table;
   }
 
@@ -96,7 +105,7 @@ class FilesEngine final : public Engine {
 
  private:
   // Slices let several threads hash the rows. They are few, because each one opens the files again.
-  void add_extent(const Survey& survey, TableInfo& info) const {
+  void add_extent(const Survey& survey, const FilesDialect& dialect, TableInfo& info) const {
     constexpr std::int64_t kFewestRows = 250'000;
     const auto& file_rows = survey.layout.file_rows;
     if (file_rows.empty()) return;
@@ -106,6 +115,7 @@ class FilesEngine final : public Engine {
     info.parallelism = storage_->threads();
     const auto stride = std::max(kFewestRows, rows / (4 * static_cast<std::int64_t>(info.parallelism)));
     info.extent = {rows, stride, generation_of(survey), true};
+    info.extent.position = dialect.position();
     const auto& group_rows = survey.layout.group_rows;
     std::inclusive_scan(group_rows.begin(), group_rows.end(), std::back_inserter(info.extent.block_ends));
   }

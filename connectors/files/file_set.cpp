@@ -87,6 +87,7 @@ void FileSet::advance(Endpoint& endpoint, const std::stop_token& stop) {
   if (survey_ && !std::ranges::equal(latest->layout.columns, survey_->layout.columns, same))
     throw_replaced(access, table_);
   std::ignore = access.fetch(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view_, latest->layout.select));
+  advanced_ = survey_ != nullptr;
   altered_ = altered_ || (survey_ && !still_has(latest->files, survey_->files));
   survey_ = std::move(latest);
 }
@@ -96,6 +97,12 @@ void FileSet::require_intact(Endpoint& endpoint, const std::stop_token& stop) {
   const Files now = list_files(access, table_);
   const std::scoped_lock lock(mutex_);
   if (altered_ || !still_has(now, survey_->files)) throw_replaced(access, table_);
+}
+
+bool FileSet::is_unchanged(Endpoint& endpoint, const std::stop_token& stop) {
+  const Files now = list_files({*storage_, endpoint, stop}, table_);
+  const std::scoped_lock lock(mutex_);
+  return !advanced_ && now == survey_->files;
 }
 
 QueriedFiles::QueriedFiles(std::shared_ptr<Storage> storage, const std::string& select, Endpoint& endpoint,

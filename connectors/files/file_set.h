@@ -41,6 +41,8 @@ class FileSet final : public Snapshot {
 
   void advance(Endpoint& endpoint, const std::stop_token& stop) override;
   void require_intact(Endpoint& endpoint, const std::stop_token& stop) override;
+  // Whether its files are, and always were, those that it began with.
+  [[nodiscard]] bool is_unchanged(Endpoint& endpoint, const std::stop_token& stop);
 
  private:
   std::shared_ptr<Storage> storage_;
@@ -49,6 +51,7 @@ class FileSet final : public Snapshot {
   std::string view_;
   std::mutex mutex_;
   std::shared_ptr<const Survey> survey_;
+  bool advanced_ = false;
   bool altered_ = false;  // An advance did more than add rows.
 };
 

@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "connectors/postgres/heap.h"
 #include "core/values/text.h"
 
 namespace driftd::postgres {
@@ -76,8 +77,7 @@ class PostgresDialect final : public Dialect, public HashDialect {
   }
   [[nodiscard]] std::string binary_collated(const std::string& text) const override { return text + " COLLATE \"C\""; }
   [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
-    return fmt::format("ctid >= '({},0)'::tid{}", slice.from,
-                       slice.to ? fmt::format(" AND ctid < '({},0)'::tid", *slice.to) : "");
+    return heap_condition(slice);
   }
   [[nodiscard]] const HashDialect* hashes() const override { return this; }
 

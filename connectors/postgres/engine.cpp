@@ -8,6 +8,7 @@
 
 #include "connectors/postgres/columns.h"
 #include "connectors/postgres/dialect.h"
+#include "connectors/postgres/heap.h"
 #include "connectors/postgres/transport.h"
 #include "connectors/sql/user_sql.h"
 
@@ -25,7 +26,8 @@ std::string heaps_of(std::string_view relation) {
       relation);
 }
 
-constexpr std::string_view kGeneration = "hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), 0)";
+// Its seed stands for the unit of positions, since a saved sweep may not go on under another.
+constexpr std::string_view kGeneration = "hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), 2048)";
 
 // The row of facts_query, in its order.
 struct Facts {
@@ -48,6 +50,7 @@ struct Facts {
   bool may_read_system_columns = *next++ == "t";
   bool may_read = *next++ == "t";
   bool is_view = *next++ == "t";
+  bool partitioned = *next++ == "t";
   std::string indexes = *next++;
   bool all_heaps = *next++ == "t";
   std::string pages = *next++;
@@ -64,7 +67,7 @@ std::string facts_query(const std::string& relation) {
       "getdatabaseencoding(), pg_is_in_recovery(), EXISTS (SELECT FROM pg_subscription_rel), "
       "current_setting('synchronous_standby_names') <> '', clock_timestamp(), "
       "c.relhassubclass AND c.relkind <> 'p', has_table_privilege(c.oid, 'SELECT'), "
-      "has_any_column_privilege(c.oid, 'SELECT'), c.relkind IN ('v', 'm'), "
+      "has_any_column_privilege(c.oid, 'SELECT'), c.relkind IN ('v', 'm'), c.relkind = 'p', "
       "(SELECT string_agg(concat_ws(' ', indisprimary, indisunique, (SELECT relam FROM pg_class WHERE oid = "
       "indexrelid), "
       "array_to_string(indkey[0:indnkeyatts - 1], ' ')), ',') "
@@ -139,7 +142,12 @@ void add_storage(const Facts& facts, Table& table) {
   if (facts.version < kHasPageRangeScans) return;
   const auto pages = std::stoll(facts.pages);
   const double share = std::min(1.0, kFirstSliceBytes / std::max(std::stod(facts.bytes), 1.0));
-  table.info.extent = {pages, 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share), facts.files};
+  const auto first_pages = 1 + static_cast<std::int64_t>(static_cast<double>(pages) * share);
+  table.info.extent = {pages * kSlotsInAPage, first_pages * kSlotsInAPage, facts.files};
+  if (!facts.partitioned) {
+    table.info.extent.position = heap_position();
+    table.slice_loop = heap_loop();
+  }
   // A standby's snapshot does not list the running transactions.
   table.write_mark_query = "SELECT concat_ws(' ', pg_current_snapshot(), pg_last_wal_replay_lsn())";
   table.written_since = written_since;

@@ -77,6 +77,11 @@ class Dialect {
   // True where a loose column holds a value of another type.
   [[nodiscard]] virtual std::string holds_other_type(const Column& /*column*/) const { return "false"; }
 
+  // See TableReader::digest_of. Empty when there is no such function.
+  [[nodiscard]] virtual std::string digest_of(std::span<const Column> /*columns*/, std::uint64_t /*seed*/) const {
+    return "";
+  }
+
   // Only for a server.
   [[nodiscard]] virtual const HashDialect* hashes() const { return nullptr; }
 };

@@ -23,6 +23,13 @@ class Snapshot {
   virtual void require_intact(Endpoint& endpoint, const std::stop_token& stop) = 0;
 };
 
+// How one statement runs a SELECT for each of many slices.
+struct SliceLoop {
+  std::string condition;  // For that SELECT: it holds for the rows of the slice whose turn it is.
+  // Each row starts with the number of its slice, from 1.
+  std::string (*around)(const std::string& select, std::span<const Slice> slices) = nullptr;
+};
+
 // A table as SQL reaches it.
 struct SqlTable {
   virtual ~SqlTable() = default;
@@ -37,6 +44,8 @@ struct SqlTable {
   std::function<void(const SidePlan&, Endpoint&, const std::stop_token&)> require_fit;
   // Optional. Cuts a slice into parts, each read by one statement, where its rows may be far more than its share.
   std::function<std::vector<Slice>(Endpoint&, const Slice&, const std::stop_token&)> divide;
+  std::function<bool(Endpoint&, const std::stop_token&)> is_unchanged;  // Optional. See TableReader.
+  std::optional<SliceLoop> slice_loop;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
   std::string (*written_since)(const std::string& mark) = nullptr;  // A condition.
   std::string server;  // Changes when the server may have been replaced, which calls for a new probe.

@@ -33,8 +33,12 @@ class Shaper {
     add_filter();
     add_expressions();
     result_.reads_others = result_.reads_others || calls_reading_function();
-    // A row's version says nothing of whatever else its values come from.
-    if (result_.reads_others) result_.read->version.clear();
+    // A table's storage says nothing of whatever else its values come from.
+    if (result_.reads_others) {
+      result_.read->version.clear();
+      result_.read->is_unchanged = nullptr;
+      result_.read->info.extent.position.reset();
+    }
     return std::move(result_);
   }
 

@@ -106,6 +106,22 @@ Sums SqlReader::checksums(const Read& read, const Buckets& buckets) {
   return sums;
 }
 
+std::vector<Sum> SqlReader::slice_sums(const Read& read, std::span<const Slice> slices) {
+  std::vector<Sum> sums(slices.size());
+  std::size_t delivered = 0;
+  run(slice_sums_query(*table_, read, slices), read.stop, [&](std::span<const Value> values) {
+    sums.at(wrapped(values[0]) - 1) = {wrapped(values[1]), wrapped(values[2])};
+    ++delivered;
+  });
+  if (delivered != sums.size()) throw Error(ErrorKind::query, "the server did not give one checksum for each slice");
+  return sums;
+}
+
+void SqlReader::first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) {
+  run(first_rows_query(*table_, read, slices), read.stop,
+      [&](std::span<const Value> values) { sink({values.subspan(1)}); });
+}
+
 void SqlReader::rows(const Read& read, Projection projection, const RowSink& sink) {
   for (const Read& part : parts_of(read, *table_, *endpoint_)) rows_at_once(part, projection, sink);
 }
@@ -140,6 +156,16 @@ std::optional<std::pair<std::int64_t, std::int64_t>> SqlReader::key_bounds(const
 
 std::string SqlReader::write_mark(const std::stop_token& stop) {
   return table_->write_mark_query.empty() ? "" : endpoint_->fetch(table_->write_mark_query, stop).at(0).at(0);
+}
+
+bool SqlReader::is_unchanged(const std::stop_token& stop) {
+  return table_->is_unchanged && table_->is_unchanged(*endpoint_, stop);
+}
+
+std::optional<Column> SqlReader::digest_of(std::span<const Column> columns, std::uint64_t seed) const {
+  std::string expression = table_->dialect->digest_of(columns, seed);
+  if (expression.empty()) return std::nullopt;
+  return Column{.expression = std::move(expression), .kind = Kind::integer};
 }
 
 std::string SqlReader::generation(const std::stop_token& stop) { return table_->generation(*endpoint_, stop); }

@@ -8,7 +8,7 @@
 namespace driftd {
 
 // A table of any SQL engine.
-class SqlReader final : public TableReader {
+class SqlReader final : public TableReader, private SliceReader {
  public:
   SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const SqlTable> table);
   SqlReader(const SqlReader&) = delete;
@@ -25,6 +25,9 @@ class SqlReader final : public TableReader {
                                                                                 const std::stop_token& stop) override;
   [[nodiscard]] std::string generation(const std::stop_token& stop) override;
   [[nodiscard]] std::string write_mark(const std::stop_token& stop) override;
+  [[nodiscard]] bool is_unchanged(const std::stop_token& stop) override;
+  [[nodiscard]] std::optional<Column> digest_of(std::span<const Column> columns, std::uint64_t seed) const override;
+  [[nodiscard]] SliceReader* slice_reader() override { return table_->slice_loop ? this : nullptr; }
   [[nodiscard]] Aggregates* aggregates() override { return aggregates_.get(); }
 
   [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
@@ -33,6 +36,8 @@ class SqlReader final : public TableReader {
   }
 
  private:
+  void first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) override;
+  [[nodiscard]] std::vector<Sum> slice_sums(const Read& read, std::span<const Slice> slices) override;
   void rows_at_once(const Read& read, Projection projection, const RowSink& sink);
   void run(const Query& query, const std::stop_token& stop, const ValueSink& sink);
 

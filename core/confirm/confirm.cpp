@@ -12,22 +12,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kKeysPerRead = 20'000;
+constexpr std::size_t kShortestExcerpt = 256;
 constexpr Duration kUnattendedWait = 2s;
 constexpr Duration kShortestPause = 50ms;
 // An attended check stops watching a hot row after this many looks, which leaves time for a streak to start late.
 constexpr std::uint32_t kMostAttendedLooks = 2 * (kRoundsWithoutVersions + 1);
-
-// A look can afford more of each long value than a scan, the more the fewer there are.
-std::size_t excerpt_bytes_for(const Plan& plan, std::size_t keys) {
-  constexpr std::size_t kBudget = std::size_t{12} << 20U;
-  constexpr std::size_t kLeast = 256;
-  const auto may_be_long = [](const PlannedColumn& planned) {
-    const Rule& rule = planned.rule;
-    return rule.array || rule.form == Form::text || rule.form == Form::bytes || rule.form == Form::json;
-  };
-  const auto columns = static_cast<std::size_t>(std::ranges::count_if(plan.sides[kSource].columns, may_be_long));
-  return std::max(kBudget / std::max<std::size_t>(keys * columns, 1), kLeast);
-}
 
 // Between three quarters of `pause` and all of it, so that looks do not fall in step with a writer.
 Duration jittered(Duration pause, std::uint64_t seed, std::uint64_t look) {
@@ -56,6 +45,11 @@ bool Confirmation::overflow_is_ripe() const {
   Streak streak = ledger_.overflow.streak;
   streak.extend(evidence());
   return !ledger_.overflow.waiting_prints.empty() && streak.outlasts(patience_.steady, 1, evidence());
+}
+
+void Confirmation::remember(const Pairing& pairing) {
+  // Whether a row is fresh changes with the clock.
+  if (!context_.fresh_range() && !context_.plan.sides[kSource].multiset) recall_.keep(pairing);
 }
 
 Steps Confirmation::run(bool include_confirmed) {
@@ -113,9 +107,14 @@ Steps Confirmation::look(bool include_confirmed) {
 Steps Confirmation::read_keys(const Scope& scope, const Evidence& known) {
   const std::vector<Key>& keys = scope.keys.value();
   const Hashing unused;
-  RowJoin join(context_.plan, keys.size(), ledger_.salt, excerpt_bytes_for(context_.plan, keys.size()));
+  RowJoin join(context_.plan, keys.size(), ledger_.salt, std::max(affordable_excerpt(context_.plan, keys.size()), kShortestExcerpt));
   const auto add = [&](std::size_t side, const Read& read) {
-    join.add(side, context_.reader(side), read, context_.fresh_range());
+    TableReader& reader = context_.reader(side);
+    if (recall_.has(keys) && reader.is_unchanged(read.stop)) {
+      recall_.replay(side, keys, join);
+    } else {
+      join.add(side, reader, read, context_.fresh_range());
+    }
   };
   const Walk reading{.hashing = unused, .scope = scope, .stage = Progress::Stage::confirm, .visit = add};
   // The copy goes first, so that the source is at least as new. Where nothing waits, the order does not matter.

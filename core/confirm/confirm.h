@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/confirm/ledger.h"
+#include "core/confirm/recall.h"
 
 namespace driftd {
 
@@ -14,6 +15,8 @@ class Confirmation {
  public:
   Confirmation(Context& context, Ledger& ledger);
 
+  // Takes the rows that a scan has read of a suspect, for as long as their table does not change.
+  void remember(const Pairing& pairing);
   // An attended check goes on to the end, or until the fence is overdue. An unattended one waits only a moment.
   Steps run(bool include_confirmed);
 
@@ -43,6 +46,7 @@ class Confirmation {
   Ledger& ledger_;
   FenceWatch fence_;
   Patience patience_;
+  Recall recall_;
   std::uint64_t released_ = 0;  // Suspects that turned out to be in flight.
   bool source_overdue_ = false;
 };

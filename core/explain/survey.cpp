@@ -182,8 +182,7 @@ void DriftSurvey::finish() {
 
 void DriftSurvey::finish_sweep(const ScanPosition& sweep) {
   ledger_.forget_gaps();
-  ledger_.source_rows = 0;
-  for (const auto& entry : sweep.sums[kSource]) ledger_.source_rows += entry.second.rows;
+  ledger_.source_rows = sweep.source_rows();
   note_gaps(true);
   // The first and the last bucket may not have been read, so their middles stand in.
   for (const auto& sums : sweep.sums) {

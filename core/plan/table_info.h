@@ -66,6 +66,7 @@ struct Extent {
   std::string generation;
   bool fragile = false;                  // Any write ends the generation, so it suits only a check that never pauses.
   std::vector<std::int64_t> block_ends;  // Optional, rising. A block that two slices share is decoded twice.
+  std::optional<Column> position;        // Optional. It reads a row's position, which no other row has.
 };
 
 struct TableInfo {

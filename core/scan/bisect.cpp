@@ -17,7 +17,6 @@ constexpr std::size_t kMostSeeks = 256;
 constexpr std::uint64_t kMostRowsSought = 500'000;
 // Reading a row by value costs about as much as checksumming this many.
 constexpr std::uint64_t kReadCost = 10;
-constexpr std::uint64_t kRowsAlwaysRead = 50'000;
 
 // The bits that number `count` things.
 int bits_for(std::uint64_t count) { return count > 1 ? static_cast<int>(std::bit_width(count - 1)) : 0; }
@@ -95,8 +94,9 @@ void narrow_to(const Mismatch& mismatch, std::uint64_t table_rows, Scope& scope)
   std::size_t seeks = 0;
   for (std::size_t index = 0; index < ids.size(); ++index)
     seeks += index == 0 || ids[index - 1] + 1 != ids[index] ? 1 : 0;
+  // The rows of a bucket that lie outside a region are not counted, and may be many.
   scope.seek_ranges =
-      seeks <= kMostSeeks && mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
+      !scope.region && seeks <= kMostSeeks && mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
 }
 
 }  // namespace driftd

@@ -11,6 +11,9 @@
 // Which buckets to checksum, and when to stop narrowing and read rows.
 namespace driftd {
 
+// Reading so few rows by value costs less than narrowing them down.
+inline constexpr std::uint64_t kRowsAlwaysRead = 50'000;
+
 // The buckets in which two sides disagree.
 struct Mismatch {
   Selection selection;

@@ -1,51 +1,92 @@
 #include "core/scan/repeats.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <atomic>
 
 #include "core/error.h"
-#include "core/scan/scoped_read.h"
 
 namespace driftd {
 namespace {
 
+constexpr int kWidestCloseRange = 12;  // In bits.
+constexpr std::size_t kMemory = std::size_t{32} << 20U;
 constexpr std::uint64_t kRowsPerPartition = 16'384;
 constexpr std::uint64_t kFewestPartitions = 128;  // The estimate may be absent or far too low.
 constexpr std::uint64_t kMostPartitions = 16'384;
+constexpr std::uint64_t kRowsForASecondThread = 250'000;
 // A record is the key's hash with its bucket in these bits. Chance can only add a bucket.
 constexpr std::uint64_t kBucketBits = (1U << 18U) - 1;
 // A portable hash leaves its top bits empty, and those choose the partition.
 constexpr unsigned kUnusedBits = 4;
 
+std::uint64_t mark_of(std::int64_t bucket) { return static_cast<std::uint64_t>(bucket) & kBucketBits; }
+
 }  // namespace
 
-RepeatFinder::RepeatFinder(std::optional<std::uint64_t> expected_rows)
-    : spill_(std::clamp(expected_rows.value_or(0) / kRowsPerPartition, kFewestPartitions, kMostPartitions),
-             kRowsInMemory * sizeof(std::uint64_t)) {}
-
-Sums RepeatFinder::checksums(TableReader& reader, const Read& read, const Buckets& buckets) {
-  Spill::Writer writer(spill_);
-  Sums sums = read_checksums(reader, read, buckets, [&](std::int64_t bucket, std::uint64_t key_hash) {
-    writer.append_bits(key_hash << kUnusedBits,
-                       (key_hash & ~kBucketBits) | (static_cast<std::uint64_t>(bucket) & kBucketBits));
-  });
-  writer.finish();
-  return sums;
+bool RepeatFinder::are_close_integers(const Context& context, const Buckets& buckets) {
+  return context.plan.sides[kSource].key_size == 1 && buckets.by == Buckets::By::range &&
+         buckets.bits <= kWidestCloseRange;
 }
 
-std::vector<std::int64_t> RepeatFinder::buckets_with_repeats(const Sums& sums, const std::stop_token& stop) {
-  boost::unordered_flat_set<std::uint64_t> seen;
-  boost::unordered_flat_set<std::uint64_t> marked;
-  for (std::size_t partition = 0; partition < spill_.partitions(); ++partition) {
-    throw_if_stopped(stop);
-    seen.clear();
-    for (const std::uint64_t record : records_in<std::uint64_t>(spill_.take(partition))) {
-      if (!seen.insert(record).second) marked.insert(record & kBucketBits);
+RepeatFinder::RepeatFinder(const Context& context, const Buckets& buckets)
+    : context_(context),
+      buckets_(buckets),
+      close_integers_(are_close_integers(context, buckets)),
+      spill_(std::clamp(close_integers_ ? 0 : context.estimated_rows().value_or(0) / kRowsPerPartition,
+                        kFewestPartitions, kMostPartitions),
+             kMemory) {
+  if (!close_integers_) spill_.expect(context.estimated_rows().value_or(0) * sizeof(std::uint64_t));
+}
+
+void RepeatFinder::Writer::add(std::span<const HashedRow> rows) {
+  const std::uint64_t mask = finder_.buckets_.mask();
+  std::vector<std::uint64_t>* bitmap = nullptr;
+  for (std::int64_t bucket = 0; const HashedRow& row : rows) {
+    if (!finder_.close_integers_ || !row.integer) {
+      scatter_.append(row.hashes.key << kUnusedBits, (row.hashes.key & ~kBucketBits) | mark_of(row.bucket));
+      continue;
+    }
+    if (std::exchange(bucket, row.bucket) != row.bucket || bitmap == nullptr)
+      bitmap = &bitmaps_.try_emplace(bucket, (mask / 64) + 1).first->second;
+    const std::uint64_t index = static_cast<std::uint64_t>(*row.integer) & mask;
+    const std::uint64_t bit = std::uint64_t{1} << (index % 64);
+    std::uint64_t& word = (*bitmap)[index / 64];
+    if ((word & bit) != 0) marks_.insert(mark_of(bucket));
+    word |= bit;
+  }
+}
+
+void RepeatFinder::Writer::finish() {
+  scatter_.finish();
+  const std::scoped_lock lock(finder_.mutex_);
+  finder_.marks_.merge(marks_);
+  for (const auto& [bucket, own] : bitmaps_) {
+    auto& all = finder_.bitmaps_.try_emplace(bucket, own.size()).first->second;
+    for (std::size_t word = 0; word < own.size(); ++word) {
+      if ((all[word] & own[word]) != 0) finder_.marks_.insert(mark_of(bucket));
+      all[word] |= own[word];
     }
   }
+}
+
+std::vector<std::int64_t> RepeatFinder::buckets_with_repeats(const Sums& sums) {
+  const bool many = !close_integers_ && context_.estimated_rows() > kRowsForASecondThread;
+  std::atomic<std::size_t> next = 0;
+  context_.run_together(many ? 2 : 1, [&](std::size_t /*thread*/, const std::stop_token& stop) {
+    boost::unordered_flat_set<std::uint64_t> seen;
+    for (std::size_t partition = next++; partition < spill_.partitions(); partition = next++) {
+      throw_if_stopped(stop);
+      seen.clear();
+      for (const std::uint64_t record : records_in<std::uint64_t>(spill_.take(partition))) {
+        if (seen.insert(record).second) continue;
+        const std::scoped_lock lock(mutex_);
+        marks_.insert(record & kBucketBits);
+      }
+    }
+  });
   std::vector<std::int64_t> ids;
   for (const auto& entry : sums) {
-    if (marked.contains(static_cast<std::uint64_t>(entry.first) & kBucketBits)) ids.push_back(entry.first);
+    if (marks_.contains(mark_of(entry.first))) ids.push_back(entry.first);
   }
   std::ranges::sort(ids);
   return ids;

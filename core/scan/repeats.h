@@ -1,28 +1,54 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
-#include <optional>
+#include <mutex>
+#include <span>
 #include <vector>
 
+#include "core/context.h"
+#include "core/scan/scoped_read.h"
 #include "core/scan/spill.h"
-#include "core/table_reader.h"
 
 namespace driftd {
 
-// Finds the repeated keys of a side that is hashed here, from eight bytes a row, while it is checksummed.
+// Finds the repeated keys of a side that is hashed here, while it is checksummed. It takes a bit for each possible key
+// if those are close integers, and otherwise eight bytes a row.
 class RepeatFinder {
+  using Bitmaps = boost::unordered_flat_map<std::int64_t, std::vector<std::uint64_t>>;  // By bucket.
+  using Marks = boost::unordered_flat_set<std::uint64_t>;                               // The low bits of buckets.
+
  public:
-  static constexpr std::uint64_t kRowsInMemory = 8'000'000;
+  // Takes the rows of one read. Several may work at once.
+  class Writer {
+   public:
+    explicit Writer(RepeatFinder& finder) : finder_(finder), scatter_(finder.spill_) {}
 
-  explicit RepeatFinder(std::optional<std::uint64_t> expected_rows);
+    void add(std::span<const HashedRow> rows);
+    void finish();
 
-  // As read_checksums. Safe to call from several threads.
-  [[nodiscard]] Sums checksums(TableReader& reader, const Read& read, const Buckets& buckets);
+   private:
+    RepeatFinder& finder_;
+    Spill::Scatter<std::uint64_t> scatter_;
+    Bitmaps bitmaps_;
+    Marks marks_;
+  };
+
+  [[nodiscard]] static bool are_close_integers(const Context& context, const Buckets& buckets);
+
+  RepeatFinder(const Context& context, const Buckets& buckets);
+
   // Those of the side's buckets that may hold a repeated key, sorted. Call once, after the last read.
-  [[nodiscard]] std::vector<std::int64_t> buckets_with_repeats(const Sums& sums, const std::stop_token& stop);
+  [[nodiscard]] std::vector<std::int64_t> buckets_with_repeats(const Sums& sums);
 
  private:
+  const Context& context_;
+  Buckets buckets_;
+  bool close_integers_;
   Spill spill_;
+  std::mutex mutex_;
+  Bitmaps bitmaps_;
+  Marks marks_;
 };
 
 }  // namespace driftd

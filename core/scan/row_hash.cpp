@@ -1,10 +1,6 @@
 #include "core/scan/row_hash.h"
 
-#define XXH_INLINE_ALL
-// With GCC it would otherwise read through a cast, and the optimiser may then hash a word before it is stored.
-#define XXH_FORCE_MEMORY_ACCESS 0
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <boost/container/small_vector.hpp>
 #include <boost/endian/conversion.hpp>
@@ -14,6 +10,7 @@
 #include <optional>
 
 #include "core/scan/lookup3.h"
+#include "core/scan/xxh3.h"
 #include "core/values/number.h"
 #include "core/values/text.h"
 
@@ -21,19 +18,6 @@ namespace driftd {
 namespace {
 
 constexpr std::int64_t kSecondsTo2000 = 946'684'800;  // PostgreSQL's epoch.
-
-// Lookup3's functions, several times as fast.
-struct Xxh3 {
-  static std::uint64_t hash(std::string_view bytes, std::uint64_t seed) {
-    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-  }
-  static std::uint64_t hash(std::uint64_t word, std::size_t size, std::uint64_t seed) {
-    return XXH3_64bits_withSeed(&word, size, seed);
-  }
-  static std::uint64_t hash(std::int32_t number, std::uint64_t seed) {
-    return XXH3_64bits_withSeed(&number, sizeof number, seed);
-  }
-};
 
 template <typename Hash, typename Plain>
 std::uint64_t hash_bytes_of(Plain plain, std::uint64_t seed) {
@@ -157,19 +141,18 @@ std::uint64_t RowHasher::row_hash(std::span<const Value> values, std::uint64_t k
   return mixed(terms.row);
 }
 
-std::span<const RowHashes> RowHasher::hash_rows(std::span<const Value> rows) {
-  const std::size_t width = plan_.columns.size();
+std::span<const RowHashes> RowHasher::hash_rows(std::span<const Value> rows, std::size_t width) {
   hashes_.assign(rows.size() / width, {});
   if (hashing_.scheme != HashScheme::native) {
     for (RowHashes& hashes : hashes_) {
-      hashes = {key_hash(rows), portable_hash(rows.first(width))};
+      hashes = {key_hash(rows), portable_hash(rows.first(plan_.columns.size()))};
       rows = rows.subspan(width);
     }
     return hashes_;
   }
   add_terms(rows, 0, plan_.key_size, hashes_);
   for (RowHashes& hashes : hashes_) hashes.key = hashes.row;
-  add_terms(rows, plan_.key_size, width, hashes_);
+  add_terms(rows, plan_.key_size, plan_.columns.size(), hashes_);
   for (RowHashes& hashes : hashes_) hashes.row = mixed(hashes.row);
   return hashes_;
 }
@@ -218,7 +201,7 @@ template <typename Hash, Form kForm>
                                             std::span<RowHashes> hashes) {
   const Rule& rule = plan_.columns[column].rule;
   const ColumnSeeds seeds = seeds_[column];
-  const std::size_t width = plan_.columns.size();
+  const std::size_t width = hashes.size() > 1 ? rows.size() / hashes.size() : 0;
   for (std::size_t row = 0; row < hashes.size(); ++row) {
     const Value& value = rows[(row * width) + column];
     hashes[row].row ^= is_null(value) ? seeds.null : native_term<Hash, kForm>(rule, value, seeds);
@@ -253,7 +236,7 @@ void RowHasher::add_terms(std::span<const Value> rows, std::size_t first, std::s
   hashing_.only_here ? add_terms_by<Xxh3>(rows, first, end, hashes) : add_terms_by<Lookup3>(rows, first, end, hashes);
 }
 
-std::uint64_t RowHasher::mixed(std::uint64_t terms) const {
+inline std::uint64_t RowHasher::mixed(std::uint64_t terms) const {
   return hashing_.only_here ? Xxh3::hash(row_salt_, terms) : Lookup3::hash(row_salt_, terms);
 }
 

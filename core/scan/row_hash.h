@@ -45,8 +45,8 @@ class RowHasher {
   // `values` starts with the key.
   [[nodiscard]] std::uint64_t key_hash(std::span<const Value> values);
   [[nodiscard]] std::uint64_t row_hash(std::span<const Value> values, std::uint64_t key_hash);
-  // Of whole rows, one after another. The result lasts until the next call.
-  [[nodiscard]] std::span<const RowHashes> hash_rows(std::span<const Value> rows);
+  // Of rows that start `width` values apart. The result lasts until the next call.
+  [[nodiscard]] std::span<const RowHashes> hash_rows(std::span<const Value> rows, std::size_t width);
 
  private:
   // XORs the terms of some columns into each row's RowHashes::row.

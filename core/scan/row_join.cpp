@@ -55,6 +55,13 @@ void pack_values(const SidePlan& plan, const Row& row, std::size_t excerpt_bytes
   }
 }
 
+// `parts` are the key, the cells, the excerpts and the version.
+void pack_record(std::initializer_list<std::string_view> parts, bool fresh, std::string& record) {
+  record.clear();
+  for (const std::string_view part : parts) pack_cell(part, record);
+  record += fresh ? '1' : '0';
+}
+
 // Takes off what a canonical text has besides the value.
 Excerpt unmarked(const Rule& rule, Excerpt value) {
   const std::size_t marked = value.head.size();
@@ -89,6 +96,23 @@ std::optional<DriftKind> difference_of(const Plan& plan, const Pairing& pairing)
 std::uint64_t rows_affected(DriftKind kind, const PerSide<Sighting>& sides) {
   const auto [fewer, more] = std::minmax(sides[kSource].rows, sides[kTarget].rows);
   return kind == DriftKind::duplicate || fewer == more ? 1 : more - fewer;
+}
+
+bool are_whole(std::string_view excerpts) {
+  while (!excerpts.empty()) {
+    if (!unpack_excerpt(excerpts).is_whole()) return false;
+  }
+  return true;
+}
+
+std::size_t affordable_excerpt(const Plan& plan, std::uint64_t rows) {
+  constexpr std::size_t kBudget = std::size_t{12} << 20U;
+  const auto may_be_long = [](const PlannedColumn& planned) {
+    const Rule& rule = planned.rule;
+    return rule.array || rule.form == Form::text || rule.form == Form::bytes || rule.form == Form::json;
+  };
+  const auto columns = static_cast<std::size_t>(std::ranges::count_if(plan.sides[kSource].columns, may_be_long));
+  return kBudget / std::max<std::size_t>(rows * columns, 1);
 }
 
 ExcerptReader::ExcerptReader(const SidePlan& plan, const Pairing& pairing, std::size_t side)
@@ -129,12 +153,16 @@ void RowJoin::add(std::size_t side, TableReader& reader, const Read& read, const
     pack_values(read.plan, row, excerpt_bytes_, packed);
     text.clear();
     if (!is_null(row.version)) append_canonical({}, row.version, text);
-    record.clear();
-    for (const std::string* part : {&key, &packed.cells, &packed.excerpts, &text}) pack_cell(*part, record);
-    record += fresh && has_watermark_in(read.plan, row, *fresh) ? '1' : '0';
+    pack_record({key, packed.cells, packed.excerpts, text}, fresh && has_watermark_in(read.plan, row, *fresh), record);
     writer.append(Lookup3::hash(key, salt_), record);
   });
   writer.finish();
+}
+
+void RowJoin::add_again(std::size_t side, std::string_view key, std::string_view cells, std::string_view excerpts) {
+  std::string record;
+  pack_record({key, cells, excerpts, ""}, false, record);
+  spills_[side].append(spills_[side].partition_of(Lookup3::hash(key, salt_)), record);
 }
 
 void RowJoin::join(std::size_t partition, const Visit& visit) {

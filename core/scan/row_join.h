@@ -42,6 +42,11 @@ inline constexpr std::uint64_t kPrintSeed = 1;
 // Without a key, the columns that stand in for it hold the values.
 [[nodiscard]] inline std::size_t first_value_column(const SidePlan& plan) { return plan.multiset ? 0 : plan.key_size; }
 
+// Whether one side's Pairing::excerpts cut no value short.
+[[nodiscard]] bool are_whole(std::string_view excerpts);
+// The bytes that can be kept of each long value of so many rows.
+[[nodiscard]] std::size_t affordable_excerpt(const Plan& plan, std::uint64_t rows);
+
 // Reads the values of a side that has a row, as they are spelt.
 class ExcerptReader {
  public:
@@ -67,6 +72,8 @@ class RowJoin {
 
   // Reads rows of one side. Safe to call from several threads.
   void add(std::size_t side, TableReader& reader, const Read& read, const std::optional<TimeRange>& fresh);
+  // Adds a row without a version that is not fresh, as an earlier Pairing gave it.
+  void add_again(std::size_t side, std::string_view key, std::string_view cells, std::string_view excerpts);
 
   // After the last add, join each partition once.
   [[nodiscard]] std::size_t partitions() const { return partitions_; }

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <iterator>
 #include <mutex>
-#include <set>
 
-#include "core/plan/pairing.h"
+#include "core/scan/align.h"
 #include "core/scan/bisect.h"
+#include "core/scan/digest.h"
 #include "core/scan/key_census.h"
 #include "core/scan/lookup3.h"
+#include "core/scan/row_notes.h"
 #include "core/scan/scoped_read.h"
 #include "core/scan/shared_pass.h"
 #include "core/scan/sieve.h"
@@ -48,8 +49,9 @@ std::shared_ptr<SharedPass> shared_pass_for(const Context& context, const Scan::
 }  // namespace
 
 Steps Scan::run(std::optional<ScanPosition>& position) {
+  std::optional<RowNotes> notes(std::in_place, context_);
   try {
-    co_await first_pass(position);
+    co_await first_pass(position, *notes);
   } catch (const Error&) {
     if (shared_ && shared_->is_read_by(context_.spec.name)) shared_->give_up();
     throw;
@@ -57,17 +59,33 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
   shared_.reset();
   const ScanPosition& first = position.value();
 
-  const auto forced = buckets_with_repeated_keys(first);
+  std::vector<std::int64_t> forced;
+  if (!options_.watermarks) forced = notes->buckets_with_repeated_keys(first, hashing_);
   Mismatch mismatch = find_mismatch(first.buckets, first.sums, forced);
-  const std::uint64_t table_rows = mismatch.rows_scanned;
   figures_ = {.mode = options_.watermarks ? Mode::incremental : Mode::full,
+              .rows_checked = first.source_rows(),
               .rows_in_flight = scope_.excluded.size(),
-              .segments = mismatch.buckets_scanned};
-  for (const auto& entry : first.sums[kSource]) figures_.rows_checked += entry.second.rows;
+              .segments = mismatch.buckets_scanned + (first.alignment ? first.alignment->equal_stretches : 0)};
+  if (!mismatch.selection.ids.empty()) {
+    const auto runs = notes->differing_runs(first);
+    notes.reset();
+    if (runs) scope_.region = runs->region;
+    const std::uint64_t rows = runs ? runs->rows : mismatch.rows_scanned;
+    // Their neighbours show whether missing rows bunch.
+    if (scope_.region && rows <= kRowsAlwaysRead) {
+      co_await compare(rows);
+    } else {
+      co_await narrow_and_compare(first, mismatch, !forced.empty());
+    }
+  }
+  co_await find_written_rows(first.write_marks);
+}
 
+Steps Scan::narrow_and_compare(const ScanPosition& first, Mismatch& mismatch, bool has_repeated_keys) {
+  const std::uint64_t table_rows = mismatch.rows_scanned;
   while (!mismatch.selection.ids.empty()) {
     narrow_to(mismatch, table_rows, scope_);
-    const bool narrows = forced.empty() && !is_cheaper_to_read(context_, mismatch);
+    const bool narrows = !has_repeated_keys && !is_cheaper_to_read(context_, mismatch);
     const auto finer = narrows ? finer_buckets(mismatch, context_.spec, table_rows) : std::nullopt;
     if (!finer) {
       if (!is_cheaper_to_read(context_, mismatch)) {
@@ -79,34 +97,38 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
     }
     PerSide<Cursor> cursors;
     PerSide<Sums> sums;
-    co_await checksum(first, Progress::Stage::narrow, *finer, cursors, sums);
+    co_await checksum(first, nullptr, *finer, cursors, sums);
     mismatch = find_mismatch(*finer, sums);
     figures_.segments += mismatch.buckets_scanned;
   }
-  co_await find_written_rows(first.write_marks);
 }
 
-Steps Scan::first_pass(std::optional<ScanPosition>& position) {
+Steps Scan::first_pass(std::optional<ScanPosition>& position, RowNotes& notes) {
   shared_ = shared_pass_for(context_, options_, position);
   if (!position) {
     co_await begin(position);
-    watch_for_repeated_keys(position.value().buckets);
+    if (!options_.watermarks) notes.start(position.value().buckets, shared_ != nullptr);
   }
   ScanPosition& pass = position.value();
   hashing_ = {context_.plan.scheme, pass.seed, pass.hashed_only_here};
   scope_ = {.watermarks = options_.watermarks};
   std::ranges::set_union(pass.in_flight[kSource], pass.in_flight[kTarget], std::back_inserter(scope_.excluded));
+  if (pass.alignment) {
+    const PerSide<Scope> scopes = checksum_scopes(pass);
+    co_await align(context_, hashing_, scopes, pass, options_.between_slices);
+  }
+  if (pass.alignment) scope_.region = pass.alignment->rest;
   if (shared_ && !shared_->is_read_by(context_.spec.name)) {
     const auto borrowed = std::exchange(shared_, nullptr);
     try {
-      co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums, {false, true});
+      co_await checksum(pass, &notes, pass.buckets, pass.cursors, pass.sums, {false, true});
     } catch (...) {
       borrowed->copy_sums(pass);  // The pass may be forgotten before this sweep goes on.
       throw;
     }
     co_await borrowed->await_sums(context_, pass, options_.between_slices);
   }
-  co_await checksum(pass, Progress::Stage::checksum, pass.buckets, pass.cursors, pass.sums);
+  co_await checksum(pass, &notes, pass.buckets, pass.cursors, pass.sums);
 }
 
 Steps Scan::begin(std::optional<ScanPosition>& position) {
@@ -142,6 +164,7 @@ Steps Scan::begin_afresh(ScanPosition& start, std::vector<Key>& watched) {
   start.write_marks[kSource] = write_mark(kSource);
   // A sibling's target may be a server.
   start.hashed_only_here = !shared_ && std::ranges::none_of(context_.plan.sides, &SidePlan::hashes_itself);
+  if (!shared_ && !options_.watermarks && can_align(context_)) start.alignment.emplace();
   hashing_ = {context_.plan.scheme, start.seed, start.hashed_only_here};
   if (const Scope scope{.watermarks = context_.fresh_range()}; scope.watermarks) {
     KeyCensus census(context_, hashing_);
@@ -168,28 +191,32 @@ Buckets Scan::choose_buckets() const {
 }
 
 // A server leaves out its own fresh rows by their watermark, which costs it much less than a list of their keys.
-Scope Scan::checksum_scope(const ScanPosition& position, std::size_t side) const {
-  const SidePlan& plan = context_.plan.sides[side];
-  Scope scope = scope_;
-  if (position.in_flight[side].empty() || !plan.hashes_itself || !plan.watermark || plan.watermark->kind == Kind::text)
-    return scope;
-  scope.fresh = position.fresh;
-  scope.excluded.clear();
-  std::ranges::set_difference(scope_.excluded, position.in_flight[side], std::back_inserter(scope.excluded));
-  return scope;
+PerSide<Scope> Scan::checksum_scopes(const ScanPosition& position) const {
+  PerSide<Scope> scopes{scope_, scope_};
+  for (const std::size_t side : kSides) {
+    const SidePlan& plan = context_.plan.sides[side];
+    if (position.in_flight[side].empty() || !plan.hashes_itself || !plan.watermark || plan.watermark->kind == Kind::text)
+      continue;
+    scopes[side].fresh = position.fresh;
+    scopes[side].excluded.clear();
+    std::ranges::set_difference(scope_.excluded, position.in_flight[side], std::back_inserter(scopes[side].excluded));
+  }
+  return scopes;
 }
 
-Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets,
-                     PerSide<Cursor>& cursors, PerSide<Sums>& sums, PerSide<bool> sides) {
+Steps Scan::checksum(const ScanPosition& position, RowNotes* notes, const Buckets& buckets, PerSide<Cursor>& cursors,
+                     PerSide<Sums>& sums, PerSide<bool> sides) {
   std::mutex mutex;
-  const PerSide<Scope> scopes{checksum_scope(position, kSource), checksum_scope(position, kTarget)};
+  const PerSide<Scope> scopes = checksum_scopes(position);
+  const PerSide<SidePlan> plans = plans_for_checksums(context_, hashing_);
   const auto add = [&](std::size_t side, const Read& read) {
-    const Read own{read.plan, read.hashing, scopes[side], read.slice, read.stop};
-    const Sums part = repeats_ && side == repeats_side_ ? repeats_->checksums(context_.reader(side), own, buckets)
-                                                        : read_checksums(context_.reader(side), own, buckets);
+    const Read own{plans[side], read.hashing, scopes[side], read.slice, read.stop};
+    const Sums part =
+        notes != nullptr ? notes->checksums(side, own, buckets) : read_checksums(context_.reader(side), own, buckets);
     const std::scoped_lock lock(mutex);
     for (const auto& [id, sum] : part) sums[side][id] += sum;
   };
+  const auto stage = notes != nullptr ? Progress::Stage::checksum : Progress::Stage::narrow;
   Walk summing{hashing_, scope_, stage, add, options_.between_slices, sides};
   if (shared_) {
     summing.visit = [&](std::size_t side, const Read& read) {
@@ -200,48 +227,6 @@ Steps Scan::checksum(const ScanPosition& position, Progress::Stage stage, const 
     };
   }
   co_await walk(context_, summing, cursors);
-}
-
-// Equal sums can hide a key that both sides repeat, but not when one side is known to repeat none.
-bool Scan::may_hide_repeated_keys() const {
-  const auto& [source, target] = context_.plan.sides;
-  return !options_.watermarks && !source.multiset && !source.unique && !target.unique;
-}
-
-void Scan::watch_for_repeated_keys(const Buckets& buckets) {
-  const auto& sides = context_.plan.sides;
-  // A reader tells those of many close integers by a bitmap, without a temporary file.
-  const bool close_integers = sides[kSource].key_size == 1 && buckets.by == Buckets::By::range && buckets.bits <= 12;
-  if (close_integers && context_.estimated_rows() > RepeatFinder::kRowsInMemory) return;
-  // A shared pass may leave the source to a sibling.
-  repeats_side_ = sides[kTarget].hashes_itself && !shared_ ? kSource : kTarget;
-  if (may_hide_repeated_keys() && !sides[repeats_side_].hashes_itself) repeats_.emplace(context_.estimated_rows());
-}
-
-std::vector<std::int64_t> Scan::buckets_with_repeated_keys(const ScanPosition& position) {
-  if (repeats_) {
-    auto found = repeats_->buckets_with_repeats(position.sums[repeats_side_], context_.stop);
-    repeats_.reset();
-    return found;
-  }
-  if (!may_hide_repeated_keys()) return {};
-  const auto& sides = context_.plan.sides;
-  std::optional<std::size_t> asked;
-  for (const std::size_t side : kSides) {
-    const bool can_tell = std::ranges::all_of(sides[side].key(), keeps_values_apart);
-    const bool spares_a_server = asked && sides[*asked].hashes_itself;
-    if (can_tell && (!asked || spares_a_server)) asked = side;
-  }
-  std::set<std::int64_t> ids;
-  if (asked) {
-    RowHasher hasher(sides[*asked], hashing_);
-    context_.reader(*asked).repeated_keys(sides[*asked], context_.stop, [&](const Row& row) {
-      ids.insert(position.buckets.of(row.values[0], hasher.key_hash(row.values)));
-    });
-  } else {
-    for (const auto& entry : position.sums[kSource]) ids.insert(entry.first);
-  }
-  return {ids.begin(), ids.end()};
 }
 
 // A row that is written can move to a slice that was already read. So each such row is looked at, or counted as in
@@ -258,7 +243,8 @@ Steps Scan::find_written_rows(const PerSide<std::string>& marks) {
 }
 
 Steps Scan::compare(std::uint64_t expected_rows) {
-  RowJoin join(context_.plan, expected_rows, options_.salt);
+  RowJoin join(context_.plan, expected_rows, options_.salt,
+ std::max(affordable_excerpt(context_.plan, expected_rows), kShortExcerpt));
   const auto add = [&](std::size_t side, const Read& read) {
     join.add(side, context_.reader(side), read, context_.fresh_range());
   };

@@ -8,11 +8,12 @@
 
 #include "core/context.h"
 #include "core/scan/position.h"
-#include "core/scan/repeats.h"
 #include "core/scan/row_join.h"
 
 namespace driftd {
 
+struct Mismatch;
+class RowNotes;
 class SharedPass;
 
 struct ScanFigures {
@@ -47,25 +48,22 @@ class Scan {
   [[nodiscard]] const ScanFigures& figures() const { return figures_; }
 
  private:
-  Steps first_pass(std::optional<ScanPosition>& position);
+  Steps first_pass(std::optional<ScanPosition>& position, RowNotes& notes);
   Steps begin(std::optional<ScanPosition>& position);
   Steps begin_afresh(ScanPosition& start, std::vector<Key>& watched);
   [[nodiscard]] std::string write_mark(std::size_t side) const;
   [[nodiscard]] Buckets choose_buckets() const;
-  [[nodiscard]] Scope checksum_scope(const ScanPosition& position, std::size_t side) const;
-  Steps checksum(const ScanPosition& position, Progress::Stage stage, const Buckets& buckets, PerSide<Cursor>& cursors,
+  [[nodiscard]] PerSide<Scope> checksum_scopes(const ScanPosition& position) const;
+  // Only the first pass has `notes`.
+  Steps checksum(const ScanPosition& position, RowNotes* notes, const Buckets& buckets, PerSide<Cursor>& cursors,
                  PerSide<Sums>& sums, PerSide<bool> sides = {true, true});
-  [[nodiscard]] bool may_hide_repeated_keys() const;
-  void watch_for_repeated_keys(const Buckets& buckets);
-  [[nodiscard]] std::vector<std::int64_t> buckets_with_repeated_keys(const ScanPosition& position);
+  Steps narrow_and_compare(const ScanPosition& first, Mismatch& mismatch, bool has_repeated_keys);
   Steps compare(std::uint64_t expected_rows);
   Steps find_written_rows(const PerSide<std::string>& marks);
 
   Context& context_;
   Options options_;
   std::shared_ptr<SharedPass> shared_;   // During a first pass that siblings have a part in.
-  std::optional<RepeatFinder> repeats_;  // During a first pass that hashes all of one side here.
-  std::size_t repeats_side_ = kTarget;
   Hashing hashing_;
   Scope scope_;
   ScanFigures figures_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
@@ -62,6 +63,18 @@ struct Slice {
   std::optional<std::int64_t> to;  // Unset: to the end.
 };
 
+// For each side, slices in rising order that do not overlap.
+using Region = std::array<std::vector<Slice>, 2>;
+
+// Joins the slice to the last one if that ends where it starts.
+inline void append_slice(std::vector<Slice>& slices, const Slice& slice) {
+  if (!slices.empty() && slices.back().to == slice.from) {
+    slices.back().to = slice.to;
+  } else {
+    slices.push_back(slice);
+  }
+}
+
 // The rows that meet every condition that is set.
 struct Scope {
   std::optional<Selection> ranges;
@@ -72,6 +85,7 @@ struct Scope {
   std::string written_since;            // From TableReader::write_mark. It may hold for earlier rows too.
   std::vector<std::uint64_t> excluded;  // Hashes of keys.
   bool seek_ranges = false;             // `ranges` are few and small enough to be found through the index.
+  std::optional<Region> region;         // A Walk applies it, by the slices that it reads.
 };
 
 }  // namespace driftd

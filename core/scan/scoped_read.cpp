@@ -47,7 +47,7 @@ class RowFilter {
     if (!key_hash_) key_hash_ = hasher_.key_hash(row.values);
     return *key_hash_;
   }
-  [[nodiscard]] std::uint64_t row_hash(const Row& row) { return hasher_.row_hash(row.values, key_hash(row)); }
+  [[nodiscard]] std::uint64_t row_hash(const Row& row) { return hasher_.row_hash(row.values.first(plan_.columns.size()), key_hash(row)); }
 
  private:
   const SidePlan& plan_;
@@ -88,25 +88,41 @@ bool is_hashed_there(const Read& read) {
   return read.plan.hashes_itself && !spelt_watermark;
 }
 
-// Calls `visit` with the first key column and the hashes of each row of the scope.
-template <typename Visit>
-void hash_here(TableReader& reader, const Read& read, Visit visit) {
+// Shows the watcher each row of the scope.
+void hash_here(TableReader& reader, const Read& read, const Buckets& buckets, const RowWatcher& watcher) {
   RowFilter filter(read);
+  SidePlan plan = read.plan;
+  if (watcher.wants_positions) plan.columns.push_back({reader.info().extent.position.value()});
+  const std::size_t width = plan.columns.size();
+  const auto fill = [&](HashedRow& row, std::span<const Value> values, const RowHashes& hashes) {
+    const auto* integer = std::get_if<std::int64_t>(&values.front());
+    row.hashes = hashes;
+    row.bucket = buckets.of(values.front(), hashes.key);
+    row.integer = integer != nullptr ? std::optional(*integer) : std::nullopt;
+    if (watcher.wants_positions) row.position = std::get<std::int64_t>(values.back());
+  };
+  Read widened{plan, read.hashing, read.scope, read.slice, read.stop};
+  std::vector<HashedRow> hashed(1);
   if (read.scope.watermarks || read.scope.keys || !Normaliser(read.plan, true).changes_nothing()) {
-    read_normalised(reader, read, Projection::values, [&](const Row& row) {
-      if (filter.admits(row)) visit(row.values[0], RowHashes{filter.key_hash(row), filter.row_hash(row)});
+    read_normalised(reader, widened, Projection::values, [&](const Row& row) {
+      if (!filter.admits(row)) return;
+      fill(hashed.front(), row.values, {filter.key_hash(row), filter.row_hash(row)});
+      watcher.take(hashed);
     });
     return;
   }
   RowHasher hasher(read.plan, read.hashing);
-  Read batched = read;
-  batched.in_batches = true;
-  reader.rows(batched, Projection::values, [&](const Row& rows) {
-    std::size_t first = 0;
-    for (const RowHashes& hashes : hasher.hash_rows(rows.values)) {
-      const Value& key = rows.values[std::exchange(first, first + read.plan.columns.size())];
-      if (filter.admits_first_key(key) && filter.admits_hash(hashes.key)) visit(key, hashes);
+  widened.in_batches = true;
+  reader.rows(widened, Projection::values, [&](const Row& rows) {
+    const auto batch = hasher.hash_rows(rows.values, width);
+    hashed.resize(batch.size());
+    std::size_t admitted = 0;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const auto values = rows.values.subspan(index * width, width);
+      if (filter.admits_first_key(values.front()) && filter.admits_hash(batch[index].key))
+        fill(hashed[admitted++], values, batch[index]);
     }
+    watcher.take(std::span(hashed).first(admitted));
   });
 }
 
@@ -129,21 +145,28 @@ void read_rows(TableReader& reader, const Read& read, Projection projection, con
 
 void read_hashes(TableReader& reader, const Read& read, const HashSink& sink) {
   if (!is_hashed_there(read)) {
-    hash_here(reader, read, [&](const Value& /*first_key*/, const RowHashes& hashes) { sink(hashes); });
+    const auto take = [&](std::span<const HashedRow> rows) {
+      for (const HashedRow& row : rows) sink(row.hashes);
+    };
+    hash_here(reader, read, {}, {take});
     return;
   }
   const auto bits = [](const Value& value) { return static_cast<std::uint64_t>(std::get<std::int64_t>(value)); };
   reader.rows(read, Projection::hashes, [&](const Row& row) { sink({bits(row.values[0]), bits(row.values[1])}); });
 }
 
-Sums read_checksums(TableReader& reader, const Read& read, const Buckets& buckets, const KeySink& on_key) {
+Sums read_checksums(TableReader& reader, const Read& read, const Buckets& buckets, const RowWatcher& watcher) {
   if (is_hashed_there(read)) return reader.checksums(read, buckets);
   Sums sums;
-  hash_here(reader, read, [&](const Value& first_key, const RowHashes& hashes) {
-    const std::int64_t bucket = buckets.of(first_key, hashes.key);
-    sums[bucket] += {1, hashes.row};
-    if (on_key) on_key(bucket, hashes.key);
-  });
+  const auto take = [&](std::span<const HashedRow> rows) {
+    Sum* sum = nullptr;
+    for (std::int64_t bucket = 0; const HashedRow& row : rows) {
+      if (std::exchange(bucket, row.bucket) != row.bucket || sum == nullptr) sum = &sums[bucket];
+      *sum += {1, row.hashes.row};
+    }
+    if (watcher.take) watcher.take(rows);
+  };
+  hash_here(reader, read, buckets, {take, watcher.wants_positions});
   return sums;
 }
 

@@ -12,10 +12,21 @@ void read_rows(TableReader& reader, const Read& read, Projection projection, con
 using HashSink = std::function<void(const RowHashes& hashes)>;
 void read_hashes(TableReader& reader, const Read& read, const HashSink& sink);
 
-// For a plan that does not hash itself, `on_key` is told of each row.
-using KeySink = std::function<void(std::int64_t bucket, std::uint64_t key_hash)>;
+struct HashedRow {
+  RowHashes hashes;
+  std::int64_t bucket = 0;
+  std::int64_t position = 0;            // If it was asked for.
+  std::optional<std::int64_t> integer;  // The first key column, if it holds one.
+};
+
+// For a plan that does not hash itself. It is shown each row that is summed.
+struct RowWatcher {
+  std::function<void(std::span<const HashedRow>)> take;
+  bool wants_positions = false;  // Only for an extent that tells them.
+};
+
 [[nodiscard]] Sums read_checksums(TableReader& reader, const Read& read, const Buckets& buckets,
-                                  const KeySink& on_key = nullptr);
+                                  const RowWatcher& watcher = {});
 
 // Sets `key` to the packed canonical key of a row.
 void pack_key(const SidePlan& plan, const Row& row, Key& key);

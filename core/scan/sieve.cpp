@@ -4,6 +4,7 @@
 #include <bit>
 #include <iterator>
 
+#include "core/scan/digest.h"
 #include "core/scan/scoped_read.h"
 #include "core/scan/spill.h"
 #include "core/scan/walk.h"
@@ -70,9 +71,11 @@ Steps Sieve::narrow(Mismatch& mismatch, std::uint64_t table_rows, Scope& scope) 
 Steps Sieve::sift(const Scope& scope, std::uint64_t expected_rows, Residue& residue) {
   const std::size_t partitions = std::min(1 + (expected_rows / kRowsPerPartition), kMostPartitions);
   PerSide<Spill> spills{Spill(partitions), Spill(partitions)};
+  const PerSide<SidePlan> plans = plans_for_checksums(context_, hashing_);
   const auto add = [&](std::size_t side, const Read& read) {
-    Spill::Writer writer(spills[side]);
-    read_hashes(context_.reader(side), read, [&](const RowHashes& hashes) { writer.append_bits(hashes.key, hashes); });
+    Spill::Scatter<RowHashes> writer(spills[side]);
+    read_hashes(context_.reader(side), {plans[side], read.hashing, read.scope, read.slice, read.stop},
+                [&](const RowHashes& hashes) { writer.append(hashes.key, hashes); });
     writer.finish();
   };
   const Walk hashing{hashing_, scope, Progress::Stage::narrow, add, between_slices_};

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
@@ -36,6 +37,10 @@ Spill::Spill(std::size_t partitions, std::size_t memory) : partitions_(partition
 
 Spill::~Spill() {
   if (file_ >= 0) close(file_);
+}
+
+void Spill::expect(std::size_t bytes) {
+  for (Partition& partition : partitions_) partition.pending.reserve(std::min(bytes, memory_) / partitions() * 9 / 8);
 }
 
 void Spill::append(std::size_t partition, std::string_view record) {

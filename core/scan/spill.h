@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace driftd {
@@ -25,11 +24,16 @@ class Spill {
   Spill& operator=(const Spill&) = delete;
 
   class Writer;
+  template <typename Record>
+  class Scatter;
 
   // Safe to call from several threads. A Writer is quicker for small records.
   void append(std::size_t partition, std::string_view record);
   [[nodiscard]] std::size_t partitions() const { return partitions_.size(); }
-  // All records of a partition, in any order. Call once every Writer has finished.
+  [[nodiscard]] std::size_t partition_of(std::uint64_t hash) const { return ((hash >> 32U) * partitions()) >> 32U; }
+  // Spares the partitions their growing, when about so many bytes are to come.
+  void expect(std::size_t bytes);
+  // All records of a partition, in any order. Call once every writer has finished, from one thread a partition.
   [[nodiscard]] std::string take(std::size_t partition);
 
  private:
@@ -61,15 +65,9 @@ class Spill::Writer {
 
   // Records with one `hash` share a partition.
   void append(std::uint64_t hash, std::string_view record) {
-    places_.push_back({((hash >> 32U) * spill_.partitions()) >> 32U, record.size()});
+    places_.push_back({spill_.partition_of(hash), record.size()});
     bytes_ += record;
     if (bytes_.size() >= kBulk) finish();
-  }
-  template <typename Record>
-    requires std::is_trivially_copyable_v<Record>
-  void append_bits(std::uint64_t hash, Record record) {
-    const auto bytes = std::bit_cast<std::array<char, sizeof record>>(record);
-    append(hash, {bytes.data(), bytes.size()});
   }
   // Call after the last record.
   void finish();
@@ -87,7 +85,36 @@ class Spill::Writer {
   std::string bytes_;
 };
 
-// The records of Spill::Writer::append_bits.
+// A Writer for records of one size.
+template <typename Record>
+class Spill::Scatter {
+ public:
+  explicit Scatter(Spill& spill) : spill_(spill), counts_(spill.partitions()), held_(spill.partitions() * kBulk) {}
+
+  void append(std::uint64_t hash, const Record& record) {
+    const std::size_t partition = spill_.partition_of(hash);
+    held_[(partition * kBulk) + counts_[partition]] = record;
+    if (++counts_[partition] == kBulk) hand_over(partition);
+  }
+  void finish() {
+    for (std::size_t partition = 0; partition < counts_.size(); ++partition) hand_over(partition);
+  }
+
+ private:
+  static_assert(std::is_trivially_copyable_v<Record>);
+  static constexpr std::size_t kBulk = 256 / sizeof(Record);
+
+  void hand_over(std::size_t partition) {
+    const void* first = &held_[partition * kBulk];
+    spill_.append(partition, {static_cast<const char*>(first), std::exchange(counts_[partition], 0) * sizeof(Record)});
+  }
+
+  Spill& spill_;
+  std::vector<std::uint32_t> counts_;
+  std::vector<Record> held_;
+};
+
+// The records of a Spill::Scatter.
 template <typename Record>
 [[nodiscard]] std::vector<Record> records_in(const std::string& partition) {
   std::vector<Record> records(partition.size() / sizeof(Record));

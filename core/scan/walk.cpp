@@ -6,9 +6,6 @@
 namespace driftd {
 namespace {
 
-// Keeps a run of empty pages from growing the stride without limit.
-constexpr std::int64_t kMaxStrideGrowth = 32;
-
 // Keys are looked up in one statement even without an index: a row that moved between slices would look absent.
 bool needs_slices(const SidePlan& plan, const Scope& scope) {
   return !scope.seek_ranges && !scope.keys && !(scope.watermarks && plan.watermark && plan.watermark->indexed);
@@ -19,10 +16,17 @@ class Slicer {
  public:
   Slicer(const Context& context, const Walk& what, std::size_t side, Cursor& cursor)
       : context_(context), what_(what), side_(side), cursor_(cursor), extent_(context.reader(side).info().extent) {
-    sliced_ =
-        cursor.next > 0 || (!cursor.done && is_sliced(extent_) && !(extent_.fragile && context.options.unattended) &&
-                            needs_slices(context.plan.sides[side], what.scope));
-    if (cursor.next == 0 && !cursor.done) cursor = {.stride = extent_.first_slice, .generation = extent_.generation};
+    const auto& region = what.scope.region;
+    sliced_ = region || cursor.next > 0 ||
+              (!cursor.done && is_sliced(extent_) && !(extent_.fragile && context.options.unattended) &&
+               needs_slices(context.plan.sides[side], what.scope));
+    if (region) parts_ = (*region)[side];
+    if (cursor.next == 0 && !cursor.done)
+      cursor = {.stride = extent_.first_slice, .done = parts_.empty(), .generation = extent_.generation};
+    for (const Slice& part : parts_) {
+      size_ += end_of(part) - part.from;
+      covered_ += std::clamp(cursor.next, part.from, end_of(part)) - part.from;
+    }
   }
 
   [[nodiscard]] bool done() const { return cursor_.done || !what_.sides[side_]; }
@@ -30,8 +34,8 @@ class Slicer {
   [[nodiscard]] std::size_t lanes() const {
     if (done()) return 0;
     if (!sliced_ || context_.options.unattended) return 1;
-    return std::min(context_.reader(side_).info().parallelism,
-                    static_cast<std::size_t>(extent_.positions / extent_.first_slice / 2));
+    const auto busy = std::max(static_cast<std::size_t>(size_ / extent_.first_slice / 2), (parts_.size() + 3) / 4);
+    return std::min(context_.reader(side_).info().parallelism, busy);
   }
 
   // Returns false when nothing was left.
@@ -40,6 +44,7 @@ class Slicer {
     if (cursor_.done) return false;
     const Cursor before = cursor_;
     const auto slice = claim();
+    const bool ends_a_part = slice && std::ranges::count(parts_, slice->to, &Slice::to) > 0;
     ++unreturned_;
     lock.unlock();
     const Instant began = context_.clock.now();
@@ -51,8 +56,8 @@ class Slicer {
       throw;
     }
     lock.lock();
-    if (slice && slice->to) adapt(*slice->to - slice->from, context_.clock.now() - began);
-    covered_ += slice ? slice->to.value_or(extent_.positions) - slice->from : 0;
+    if (slice && slice->to && !ends_a_part) adapt(*slice->to - slice->from, context_.clock.now() - began);
+    covered_ += slice ? end_of(*slice) - slice->from : 0;
     if (--unreturned_ == 0 && cursor_.done && what_.on_covered) what_.on_covered(side_);
     return true;
   }
@@ -62,7 +67,7 @@ class Slicer {
     const std::scoped_lock lock(mutex_);
     if (!sliced_) return std::nullopt;
     return std::min(1.0,
-                    static_cast<double>(covered_) / static_cast<double>(std::max<std::int64_t>(extent_.positions, 1)));
+                    static_cast<double>(covered_) / static_cast<double>(std::max<std::int64_t>(size_, 1)));
   }
 
   void require_same_generation() {
@@ -71,18 +76,25 @@ class Slicer {
   }
 
  private:
+  [[nodiscard]] std::int64_t end_of(const Slice& slice) const {
+    return slice.to.value_or(std::max(extent_.positions, slice.from));
+  }
+
   std::optional<Slice> claim() {
-    const std::int64_t from = cursor_.next;
-    const std::int64_t left = extent_.positions - from;
+    cursor_.done = !sliced_;
+    if (!sliced_) return std::nullopt;
+    const auto part = std::ranges::find_if(parts_, [&](const Slice& it) { return !it.to || *it.to > cursor_.next; });
+    const std::int64_t from = std::max(cursor_.next, part->from);
+    const std::int64_t left = end_of(*part) - from;
     // Near the end, the lanes share what is left.
     const auto share = std::max(extent_.first_slice, left / static_cast<std::int64_t>(lanes()));
     auto stride = std::min(cursor_.stride, share);
     if (const auto end = std::ranges::lower_bound(extent_.block_ends, from + stride); end != extent_.block_ends.end())
       stride = *end - from;
-    cursor_.done = !sliced_ || left <= stride + (stride / 4);
-    if (!sliced_) return std::nullopt;
-    cursor_.next += stride;
-    return Slice{from, cursor_.done ? std::nullopt : std::optional(cursor_.next)};
+    const bool ends_part = left <= stride + (stride / 4);
+    cursor_.done = ends_part && part + 1 == parts_.end();
+    cursor_.next = ends_part ? part->to.value_or(from + stride) : from + stride;
+    return Slice{from, ends_part ? part->to : cursor_.next};
   }
 
   void adapt(std::int64_t stride, Duration took) {
@@ -90,9 +102,8 @@ class Slicer {
     const Scope& scope = what_.scope;
     const std::size_t hashes = scope.excluded.size() + (scope.hashes ? scope.hashes->ids.size() : 0);
     const auto listed = context_.options.unattended ? 0.0 : static_cast<double>(hashes);
-    const double goal = seconds_of(context_.options.chunk_duration) * std::min(1 + (listed / 20'000), 4.0);
-    const double factor = std::min(4.0, goal / std::max(seconds_of(took), 1e-6));
-    const auto wanted = static_cast<std::int64_t>(static_cast<double>(stride) * factor);
+    const auto goal = context_.options.chunk_duration * std::min(1 + (listed / 20'000), 4.0);
+    const auto wanted = adapted_stride(stride, took, std::chrono::ceil<Duration>(goal), 4);
     // The floor keeps a slow network from shrinking the slices to nothing.
     const auto first = std::max<std::int64_t>(extent_.first_slice, 1);
     cursor_.stride = std::clamp(wanted, (first + 15) / 16, first * kMaxStrideGrowth);
@@ -104,12 +115,19 @@ class Slicer {
   Cursor& cursor_;
   const Extent& extent_;
   bool sliced_ = false;
-  std::int64_t covered_ = cursor_.next;
+  std::vector<Slice> parts_{Slice{}};
+  std::int64_t size_ = 0;  // Of all parts.
+  std::int64_t covered_ = 0;
   int unreturned_ = 0;  // Visits that are running, or have failed.
   std::mutex mutex_;
 };
 
 }  // namespace
+
+std::int64_t adapted_stride(std::int64_t stride, Duration took, Duration goal, double growth) {
+  const double factor = std::min(growth, seconds_of(goal) / std::max(seconds_of(took), 1e-6));
+  return static_cast<std::int64_t>(static_cast<double>(stride) * factor);
+}
 
 Steps walk(Context& context, const Walk& what, PerSide<Cursor>& cursors) {
   PerSide<Slicer> slicers{Slicer(context, what, kSource, cursors[kSource]),

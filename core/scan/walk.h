@@ -8,6 +8,9 @@
 
 namespace driftd {
 
+// Keeps a run of empty pages from growing a stride without limit.
+inline constexpr std::int64_t kMaxStrideGrowth = 32;
+
 [[nodiscard]] inline bool is_sliced(const Extent& extent) { return extent.positions > 2 * extent.first_slice; }
 
 // How far one side of a walk has come.
@@ -17,6 +20,9 @@ struct Cursor {
   bool done = false;
   std::string generation;
 };
+
+// The stride that makes a read take about `goal`, given how long the last one took. It grows at most by `growth`.
+[[nodiscard]] std::int64_t adapted_stride(std::int64_t stride, Duration took, Duration goal, double growth);
 
 // Covers a scope on both sides in reads of bounded duration.
 struct Walk {

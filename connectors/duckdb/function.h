@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "connectors/duckdb/c_api.h"
+
+// What driftd's own functions in DuckDB share.
+namespace driftd::duckdb {
+
+// DuckDB's numbers for types.
+inline constexpr int kBoolean = 1;
+inline constexpr int kBigint = 5;
+inline constexpr int kUuid = 27;
+
+// The function takes any arguments, and is called for NULLs too.
+void install_function(void* connection, const char* name, int result_type, DuckdbCallback callback);
+
+struct Layout {
+  int type = 0;
+  std::string format;     // See ArrowColumn.
+  std::size_t width = 0;  // The bytes of each value or handle. None when driftd cannot read them.
+  bool handles = false;
+};
+
+[[nodiscard]] Layout layout_of(void* vector);
+
+// A text or blob in a vector: its size, then either its bytes, or their start and a pointer to them.
+struct Handle {
+  std::uint32_t size;
+  std::uint32_t start;
+  const char* pointer;
+
+  [[nodiscard]] static std::string_view bytes_at(const char* address) {
+    Handle handle{};
+    std::memcpy(&handle, address, sizeof handle);
+    const bool held = handle.size <= sizeof handle - sizeof handle.size;
+    return {held ? address + sizeof handle.size : handle.pointer, handle.size};
+  }
+};
+
+}  // namespace driftd::duckdb

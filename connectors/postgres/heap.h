@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "connectors/sql/engine.h"
+
+// A row's position is its ctid: the number of its page, and of its slot there.
+namespace driftd::postgres {
+
+inline constexpr std::int64_t kSlotsInAPage = 2048;  // More than the largest page has.
+
+[[nodiscard]] std::string heap_condition(const Slice& slice);
+// These two are only for a table without partitions, whose rows would share positions.
+[[nodiscard]] Column heap_position();
+[[nodiscard]] SliceLoop heap_loop();
+
+}  // namespace driftd::postgres

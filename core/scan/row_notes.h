@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/context.h"
+#include "core/scan/position.h"
+#include "core/scan/repeats.h"
+#include "core/scan/runs.h"
+
+namespace driftd {
+
+// What the first pass of a sweep learns besides its sums: which keys repeat, and where the differences lie.
+class RowNotes {
+ public:
+  explicit RowNotes(const Context& context) : context_(context) {}
+
+  // Call only before the pass's first read. Without it, the repeated keys are asked of an engine.
+  void start(const Buckets& buckets, bool shares_source);
+  // As read_checksums. Safe to call from several threads.
+  [[nodiscard]] Sums checksums(std::size_t side, const Read& read, const Buckets& buckets);
+
+  // Call these once, in this order, after the pass.
+  // Equal sums can hide a key that both sides repeat, so the rows of these buckets must be read.
+  [[nodiscard]] std::vector<std::int64_t> buckets_with_repeated_keys(const ScanPosition& pass, const Hashing& hashing);
+  // Nothing when they are unknown, or no cheaper to read than the table.
+  [[nodiscard]] std::optional<DifferingRuns> differing_runs(const ScanPosition& pass);
+
+ private:
+  [[nodiscard]] bool may_hide_repeated_keys() const;
+
+  const Context& context_;
+  PerSide<std::optional<RepeatFinder>> repeats_;
+  std::size_t watched_side_ = kTarget;  // The other has a finder only for the sake of the runs.
+  std::mutex mutex_;
+  std::optional<PerSide<std::vector<Run>>> runs_;
+};
+
+}  // namespace driftd
