@@ -48,6 +48,14 @@ struct Read {
   bool in_batches = false;
 };
 
+// Rows that are stored together, and can be hashed without being decoded.
+struct Block {
+  Slice positions;  // It has an end, and is not empty.
+  // Blocks that agree in both hold the same rows, if their tables have the same columns.
+  std::string outline;
+  std::function<std::uint64_t(std::uint64_t seed, const std::stop_token& stop)> print;
+};
+
 // Reads many small slices in one statement. The Read itself has no slice, and its plan no filter.
 class SliceReader {
  public:
@@ -93,6 +101,8 @@ class TableReader {
                                                         std::uint64_t /*seed*/) const {
     return std::nullopt;
   }
+  // In the order of their positions. There need not be one for every row.
+  [[nodiscard]] virtual std::vector<Block> blocks(const std::stop_token& /*stop*/) { return {}; }
 
   // Lasts as long as the reader. Null when a statement can read only one slice.
   [[nodiscard]] virtual SliceReader* slice_reader() { return nullptr; }

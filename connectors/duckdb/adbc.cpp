@@ -6,6 +6,7 @@
 #include "connectors/duckdb/arrow.h"
 #include "connectors/duckdb/digest.h"
 #include "connectors/duckdb/file_fault.h"
+#include "connectors/duckdb/members.h"
 #include "connectors/duckdb/tap.h"
 #include "core/error.h"
 
@@ -94,6 +95,7 @@ void Connection::install_functions() const {
   void* connection = *static_cast<void**>(handle_.private_data);
   Tap::install(connection);
   install_digest(connection);
+  install_members(connection);
 }
 
 void Connection::run(const Query& query, const ValueSink& sink) {

@@ -21,8 +21,7 @@ template <std::size_t kWidth, bool kHandles = false>
   const std::uint64_t null = Xxh3::hash(0, ~seed);
   for (std::size_t row = 0; row < digests.size(); ++row) {
     const char* stored = data + (row * kWidth);
-    const bool valid = validity == nullptr || ((validity[row / 64] >> (row % 64)) & 1U) != 0;
-    digests[row] ^= valid ? Xxh3::hash(kHandles ? Handle::bytes_at(stored) : std::string_view(stored, kWidth), seed) : null;
+    digests[row] ^= is_valid(validity, row) ? Xxh3::hash(kHandles ? Handle::bytes_at(stored) : std::string_view(stored, kWidth), seed) : null;
   }
 }
 
@@ -63,7 +62,7 @@ void call(void* call, void* chunk, void* result) noexcept try {
 
 }  // namespace
 
-void install_digest(void* connection) { install_function(connection, kFunction, kBigint, call); }
+void install_digest(void* connection) { install_function(connection, kFunction, kBigint, Purity::pure, call); }
 
 std::string digest_expression(std::span<const Column> columns, std::uint64_t seed) {
   std::string arguments = fmt::format("'{}'::BIGINT", static_cast<std::int64_t>(seed));

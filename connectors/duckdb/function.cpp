@@ -10,7 +10,6 @@
 namespace driftd::duckdb {
 namespace {
 
-constexpr int kText = 17;
 constexpr int kBlob = 18;
 constexpr int kDecimal = 19;
 constexpr int kAny = 34;
@@ -19,13 +18,15 @@ using Type = std::unique_ptr<void, decltype([](void* type) { duckdb_destroy_logi
 
 }  // namespace
 
-void install_function(void* connection, const char* name, int result_type, DuckdbCallback callback) {
+void install_function(void* connection, const char* name, int result_type, Purity purity, DuckdbCallback callback) {
   void* function = duckdb_create_scalar_function();
   duckdb_scalar_function_set_name(function, name);
   duckdb_scalar_function_set_varargs(function, Type(duckdb_create_logical_type(kAny)).get());
-  duckdb_scalar_function_set_return_type(function, Type(duckdb_create_logical_type(result_type)).get());
+  const Type result(result_type == kListOfTexts ? duckdb_create_list_type(Type(duckdb_create_logical_type(kText)).get())
+                                                : duckdb_create_logical_type(result_type));
+  duckdb_scalar_function_set_return_type(function, result.get());
   duckdb_scalar_function_set_special_handling(function);
-  duckdb_scalar_function_set_volatile(function);
+  if (purity == Purity::has_effects) duckdb_scalar_function_set_volatile(function);
   duckdb_scalar_function_set_function(function, callback);
   const int failed = duckdb_register_scalar_function(connection, function);
   duckdb_destroy_scalar_function(&function);

@@ -14,10 +14,14 @@ namespace driftd::duckdb {
 // DuckDB's numbers for types.
 inline constexpr int kBoolean = 1;
 inline constexpr int kBigint = 5;
+inline constexpr int kText = 17;
+inline constexpr int kListOfTexts = 24;
 inline constexpr int kUuid = 27;
 
+enum class Purity : std::uint8_t { pure, has_effects };
+
 // The function takes any arguments, and is called for NULLs too.
-void install_function(void* connection, const char* name, int result_type, DuckdbCallback callback);
+void install_function(void* connection, const char* name, int result_type, Purity purity, DuckdbCallback callback);
 
 struct Layout {
   int type = 0;
@@ -27,6 +31,11 @@ struct Layout {
 };
 
 [[nodiscard]] Layout layout_of(void* vector);
+
+// `validity` is null when no value is NULL.
+[[nodiscard]] inline bool is_valid(const std::uint64_t* validity, std::size_t row) {
+  return validity == nullptr || ((validity[row / 64] >> (row % 64)) & 1U) != 0;
+}
 
 // A text or blob in a vector: its size, then either its bytes, or their start and a pointer to them.
 struct Handle {

@@ -15,7 +15,8 @@ constexpr int kMostMegabytes = 3072;
 std::map<std::string, std::string> with_defaults(std::map<std::string, std::string> options, int megabytes) {
   std::random_device random;
   options.insert(
-      {{"memory_limit", fmt::format("{}MB", megabytes)},
+      {{"threads", "1"},
+ {"memory_limit", fmt::format("{}MB", megabytes)},
        {"temp_directory", std::filesystem::temp_directory_path() / fmt::format("driftd-{:x}{:x}", random(), random())},
        {"autoinstall_known_extensions", "false"},
        {"autoload_known_extensions", "false"}});
@@ -24,8 +25,8 @@ std::map<std::string, std::string> with_defaults(std::map<std::string, std::stri
 
 }  // namespace
 
-Instance::Instance(std::map<std::string, std::string> options, int first_megabytes)
-    : database_(with_defaults(std::move(options), first_megabytes)), keeper_(database_), megabytes_(first_megabytes) {
+Instance::Instance(std::map<std::string, std::string> options, std::size_t threads, int first_megabytes)
+    : database_(with_defaults(std::move(options), first_megabytes)), keeper_(database_), most_threads_(threads), megabytes_(first_megabytes) {
   keeper_.run("SET GLOBAL TimeZone = 'UTC'");
   keeper_.install_functions();
 }
@@ -38,6 +39,7 @@ void Instance::execute(const std::string& sql) {
 void Instance::read(const std::string& setup, const Query& query, Duration limit, const std::stop_token& stop,
                     const ValueSink& sink) {
   Connection connection(database_);
+  const auto workers = workers_for(query);
   if (!setup.empty()) connection.run(setup);
   const Alarm alarm(limit, stop, [&] { connection.cancel(); });
   try {
@@ -51,6 +53,15 @@ void Instance::read(const std::string& setup, const Query& query, Duration limit
     throw;
   }
   alarm.throw_if_rang();
+}
+
+// While a worker has a query's last task, the caller spins. A slice is better off without them.
+std::shared_ptr<void> Instance::workers_for(const Query& query) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t threads = query.sliced && workers_.use_count() == 1 ? 1 : most_threads_;
+  if (threads != threads_) keeper_.run(fmt::format("SET threads = {}", threads));
+  threads_ = threads;
+  return query.sliced ? nullptr : workers_;
 }
 
 bool Instance::allow_more_memory() {

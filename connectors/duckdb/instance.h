@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <string>
@@ -14,7 +15,7 @@ namespace driftd::duckdb {
 class Instance {
  public:
   // DuckDB fills whatever memory it is allowed with blocks that a scan never reads again. So it starts with little.
-  explicit Instance(std::map<std::string, std::string> options, int first_megabytes = 48);
+  Instance(std::map<std::string, std::string> options, std::size_t threads, int first_megabytes = 48);
 
   // A quick statement without a result.
   void execute(const std::string& sql);
@@ -24,11 +25,16 @@ class Instance {
             const ValueSink& sink);
 
  private:
+  // The threads stay for as long as the result is held.
+  [[nodiscard]] std::shared_ptr<void> workers_for(const Query& query);
   bool allow_more_memory();
 
   Database database_;
   std::mutex mutex_;
   Connection keeper_;
+  std::size_t most_threads_;
+  std::size_t threads_ = 1;
+  std::shared_ptr<void> workers_ = std::make_shared<bool>();
   int megabytes_;
 };
 

@@ -55,7 +55,7 @@ Tap* tap_of(void* chunk) {
 
 }  // namespace
 
-void Tap::install(void* connection) { install_function(connection, kFunction, kBoolean, call); }
+void Tap::install(void* connection) { install_function(connection, kFunction, kBoolean, Purity::has_effects, call); }
 
 Tap::Tap(const Query& query, const ValueSink& sink) : query_(query), sink_(sink) {
   OpenTaps& taps = open_taps();

@@ -41,7 +41,7 @@ class SharedFile {
   }
 
   explicit SharedFile(std::filesystem::path path)
-      : path_(std::move(path)), catalogue_(quoted_name(catalogue_name(path_))), instance_({{"threads", "1"}}) {}
+      : path_(std::move(path)), catalogue_(quoted_name(catalogue_name(path_))), instance_({}, 1) {}
 
   void read(const Query& query, const Timeouts& timeouts, const std::stop_token& stop, const ValueSink& sink) {
     attach(timeouts.lock, stop);

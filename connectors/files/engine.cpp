@@ -9,6 +9,7 @@
 #include "connectors/duckdb/dialect.h"
 #include "connectors/files/file_set.h"
 #include "connectors/files/fit.h"
+#include "connectors/files/row_groups.h"
 #include "core/values/text.h"
 
 namespace driftd::files {
@@ -87,6 +88,11 @@ class FilesEngine final : public Engine {
       info.absent_column->expression = "CAST(NULL AS VARCHAR)";
     }
     add_extent(*survey, *dialect, info);
+    if (info.extent.position) {
+      table->blocks = [survey, storage = storage_](Endpoint& through, const std::stop_token& token) {
+        return row_groups_of({*storage, through, token}, survey->files, survey->layout.file_rows);
+      };
+    }
     return table;
   }
 

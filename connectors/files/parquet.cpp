@@ -6,6 +6,7 @@
 
 #include "connectors/duckdb/dialect.h"
 #include "connectors/files/layout.h"
+#include "connectors/files/row_groups.h"
 
 namespace driftd::files {
 namespace {
@@ -17,13 +18,7 @@ std::string reader_of(const Access& access, const Files& files, bool unites = fa
 
 std::vector<Files> grouped_by_schema(const Access& access, const Files& files) {
   if (files.size() == 1) return {files};
-  std::map<std::string, std::string> schemas;
-  for (auto& row : access.fetch(fmt::format(
-           "SELECT file_name, md5(string_agg(concat_ws('|', name, type, repetition_type, num_children, converted_type, "
-           "logical_type, scale, precision), '||' ORDER BY column_id)) FROM parquet_schema({}) GROUP BY file_name",
-           list_literal(access.storage, files)))) {
-    schemas[row[0]] = std::move(row[1]);
-  }
+  auto schemas = schemas_of(access, files);
   std::map<std::string, Files> by_schema;
   for (const File& file : files) by_schema[schemas[file.path]].push_back(file);
   std::vector<Files> groups;

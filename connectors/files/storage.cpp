@@ -34,9 +34,8 @@ Storage::Scheme scheme_of(std::string_view path) {
   return path.starts_with("https://") || path.starts_with("http://") ? Storage::Scheme::http : Storage::Scheme::local;
 }
 
-std::map<std::string, std::string> instance_options(Storage::Scheme scheme, std::size_t threads) {
-  return {{"threads", std::to_string(threads)},
-          {"preserve_insertion_order", "false"},
+std::map<std::string, std::string> instance_options(Storage::Scheme scheme) {
+  return {{"preserve_insertion_order", "false"},
           // It trusts a file's time, which may be the same for its replacement.
           {"enable_external_file_cache", "false"},
           {"allow_persistent_secrets", "false"},
@@ -77,7 +76,7 @@ Storage::Storage(const ConnectionSpec& spec)
       scheme_(scheme_of(setting(spec, "path"))),
       root_(scheme_ == Scheme::local ? database_path(spec).string() : setting(spec, "path")),
       threads_(std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, spec.max_connections)),
-      instance_(instance_options(scheme_, threads_), kFirstMegabytes) {
+      instance_(instance_options(scheme_), threads_, kFirstMegabytes) {
   if (!root_.ends_with('/')) root_ += '/';
   if (scheme_ == Scheme::s3)
     endpoint_ = setting(spec, "endpoint", environment({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}));

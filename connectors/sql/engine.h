@@ -8,6 +8,7 @@
 
 #include "connectors/sql/dialect.h"
 #include "connectors/sql/transport.h"
+#include "core/table_reader.h"
 
 namespace driftd {
 
@@ -45,6 +46,7 @@ struct SqlTable {
   // Optional. Cuts a slice into parts, each read by one statement, where its rows may be far more than its share.
   std::function<std::vector<Slice>(Endpoint&, const Slice&, const std::stop_token&)> divide;
   std::function<bool(Endpoint&, const std::stop_token&)> is_unchanged;  // Optional. See TableReader.
+  std::function<std::vector<Block>(Endpoint&, const std::stop_token&)> blocks;  // Optional.
   std::optional<SliceLoop> slice_loop;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
   std::string (*written_since)(const std::string& mark) = nullptr;  // A condition.

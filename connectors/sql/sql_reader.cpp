@@ -162,6 +162,15 @@ bool SqlReader::is_unchanged(const std::stop_token& stop) {
   return table_->is_unchanged && table_->is_unchanged(*endpoint_, stop);
 }
 
+std::vector<Block> SqlReader::blocks(const std::stop_token& stop) {
+  try {
+    return table_->blocks ? table_->blocks(*endpoint_, stop) : std::vector<Block>();
+  } catch (const Error&) {
+    if (table_->snapshot) table_->snapshot->require_intact(*endpoint_, stop);
+    throw;
+  }
+}
+
 std::optional<Column> SqlReader::digest_of(std::span<const Column> columns, std::uint64_t seed) const {
   std::string expression = table_->dialect->digest_of(columns, seed);
   if (expression.empty()) return std::nullopt;

@@ -27,6 +27,7 @@ class SqlReader final : public TableReader, private SliceReader {
   [[nodiscard]] std::string write_mark(const std::stop_token& stop) override;
   [[nodiscard]] bool is_unchanged(const std::stop_token& stop) override;
   [[nodiscard]] std::optional<Column> digest_of(std::span<const Column> columns, std::uint64_t seed) const override;
+  [[nodiscard]] std::vector<Block> blocks(const std::stop_token& stop) override;
   [[nodiscard]] SliceReader* slice_reader() override { return table_->slice_loop ? this : nullptr; }
   [[nodiscard]] Aggregates* aggregates() override { return aggregates_.get(); }
 

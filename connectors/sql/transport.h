@@ -23,6 +23,7 @@ struct Query {
   Purpose purpose = Purpose::catalogue;
   std::vector<Kind> kinds;  // Of the first columns, for a transport that receives only text. The rest stay text.
   bool seeks = false;       // An index or a slice bounds it, so the engine should not scan the table.
+  bool sliced = false;      // Other slices may be read at the same time, so one thread is enough.
   // Optional. A transport may show it the first columns of a row, and skip the row unless it is wanted.
   std::function<bool(std::span<const Value>)> wanted;
   std::size_t deciding_columns = 0;

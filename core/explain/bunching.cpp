@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::size_t kMostLandmarks = 32'768;
 constexpr std::size_t kMostUnsorted = 65'536;
-constexpr std::uint64_t kSmallestBunch = 4;
 constexpr std::uint64_t kSmallestWithoutLandmarks = 100;  // Fewer may just have had buckets to themselves.
 constexpr double kChance = 0.002;
 

@@ -8,6 +8,8 @@
 
 namespace driftd {
 
+inline constexpr std::uint64_t kSmallestBunch = 4;
+
 // Rows that lie next to each other.
 struct Window {
   std::uint64_t missing = 0;

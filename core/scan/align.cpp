@@ -8,9 +8,9 @@
 namespace driftd {
 namespace {
 
-constexpr std::uint64_t kFewestRowsInAStretch = 2048;
-constexpr std::uint64_t kUsualStretches = 2048;  // In a table.
-constexpr std::int64_t kFirstStretches = 32;     // In a round.
+constexpr std::uint64_t kFewestRowsInAStretch = 4096;
+constexpr std::uint64_t kUsualStretches = 1024;  // In a table.
+constexpr std::int64_t kFirstStretches = 16;     // In a round.
 constexpr std::int64_t kFewestStretches = 8;
 constexpr std::int64_t kMostStretches = 2048;
 constexpr std::size_t kOneInSoManyMayDiffer = 4;  // Past that, summing them twice costs more than the others save.
@@ -101,7 +101,7 @@ class Round {
     std::vector<Slice> probes;
     for (std::int64_t index = 1; index <= count_; ++index) {
       const std::int64_t start = from(kSource) + (index * stretch_);
-      if (start < extent(kSource).positions) probes.push_back({start, start + stretch_});
+      if (start < extent(kSource).positions) probes.push_back({start, start + 1 + (stretch_ / 4)});
     }
     const PerSide<SidePlan> plans{key_and_position(kSource), key_and_position(kTarget)};
     Scope scope;

@@ -36,6 +36,7 @@ Mismatch find_mismatch(const Buckets& buckets, const PerSide<Sums>& sums, const 
     if (one == other && !std::ranges::binary_search(forced, id)) return;
     mismatch.selection.ids.push_back(id);
     mismatch.rows += rows;
+    mismatch.missing_rows += rows - other.rows;
     mismatch.largest_bucket = std::max(mismatch.largest_bucket, rows);
   };
   for (const auto& [id, sum] : sums[kSource]) {
@@ -43,7 +44,7 @@ Mismatch find_mismatch(const Buckets& buckets, const PerSide<Sums>& sums, const 
     compare(id, sum, other != sums[kTarget].end() ? other->second : Sum{});
   }
   for (const auto& [id, sum] : sums[kTarget]) {
-    if (!sums[kSource].contains(id)) compare(id, sum, {});
+    if (!sums[kSource].contains(id)) compare(id, {}, sum);
   }
   std::ranges::sort(mismatch.selection.ids);
   return mismatch;

@@ -11,9 +11,6 @@ namespace {
 constexpr std::uint64_t kFewestRowsForRuns = 100'000;
 // Past this, the second side's keys would need too much room.
 constexpr std::uint64_t kMostHashedRowsForRuns = 64'000'000;
-// A file decodes about this many rows to give any of them.
-constexpr std::uint64_t kRowsInABlock = 100'000;
-constexpr std::uint64_t kSlicesAlwaysRead = 8;
 
 }  // namespace
 
@@ -51,7 +48,19 @@ Sums RowNotes::checksums(std::size_t side, const Read& read, const Buckets& buck
   Sums sums = read_checksums(reader, read, buckets, {take, runs_.has_value()});
   keys.finish();
   const std::scoped_lock lock(mutex_);
+  if (read.scope.region) covered_[side] = (*read.scope.region)[side];
   if (runs_) (*runs_)[side].insert((*runs_)[side].end(), runs.begin(), runs.end());
+  return sums;
+}
+
+Sums RowNotes::shared_checksums(std::size_t side, const Read& read, const Buckets& buckets) {
+  PerSide<RepeatFinder::Writer> writers{RepeatFinder::Writer(repeats_[kSource].value()),
+                                        RepeatFinder::Writer(repeats_[kTarget].value())};
+  const auto take = [&](std::span<const HashedRow> rows) {
+    for (auto& keys : writers) keys.add(rows);
+  };
+  Sums sums = read_checksums(context_.reader(side), read, buckets, {take});
+  for (auto& keys : writers) keys.finish();
   return sums;
 }
 
@@ -85,10 +94,8 @@ std::vector<std::int64_t> RowNotes::buckets_with_repeated_keys(const ScanPositio
 std::optional<DifferingRuns> RowNotes::differing_runs(const ScanPosition& pass) {
   if (!runs_) return std::nullopt;
   const std::uint64_t table_rows = context_.estimated_rows().value_or(0);
-  DifferingRuns runs = driftd::differing_runs(std::exchange(runs_, std::nullopt).value());
-  const std::size_t slices = std::max(runs.region[kSource].size(), runs.region[kTarget].size());
-  if (runs.rows == 0 || runs.rows > table_rows / 4 || slices > kSlicesAlwaysRead + (table_rows / kRowsInABlock))
-    return std::nullopt;
+  DifferingRuns runs = driftd::differing_runs(std::exchange(runs_, std::nullopt).value(), covered_);
+  if (runs.rows == 0 || runs.rows > table_rows / 4 || !has_few_slices(runs.region, table_rows)) return std::nullopt;
   // A repeated key could lie both in a run that differs and in one that does not.
   const std::size_t other = kTarget - watched_side_;
   if (!repeats_[other].value().buckets_with_repeats(pass.sums[other]).empty()) return std::nullopt;

@@ -21,6 +21,9 @@ class RowNotes {
   void start(const Buckets& buckets, bool shares_source);
   // As read_checksums. Safe to call from several threads.
   [[nodiscard]] Sums checksums(std::size_t side, const Read& read, const Buckets& buckets);
+  // The same for rows that both sides hold. Only if it keeps runs.
+  [[nodiscard]] Sums shared_checksums(std::size_t side, const Read& read, const Buckets& buckets);
+  [[nodiscard]] bool keeps_runs() const { return runs_.has_value(); }
 
   // Call these once, in this order, after the pass.
   // Equal sums can hide a key that both sides repeat, so the rows of these buckets must be read.
@@ -36,6 +39,7 @@ class RowNotes {
   std::size_t watched_side_ = kTarget;  // The other has a finder only for the sake of the runs.
   std::mutex mutex_;
   std::optional<PerSide<std::vector<Run>>> runs_;
+  Region covered_{{{Slice{}}, {Slice{}}}};  // By the runs.
 };
 
 }  // namespace driftd

@@ -12,11 +12,13 @@ constexpr std::uint64_t kMostRuns = 65'536;
 constexpr std::int64_t kLongestStep = 4096;
 
 // Joins the pieces of runs that were read apart, and any that overlap.
-std::vector<Run> joined(std::vector<Run> pieces) {
+// A run ends where the rows that were read do.
+std::vector<Run> joined(std::vector<Run> pieces, const std::vector<Slice>& covered) {
+  const auto part_of = [&](const Run& run) { return std::ranges::upper_bound(covered, run.from, {}, &Slice::from); };
   std::ranges::sort(pieces, {}, &Run::from);
   std::vector<Run> runs;
   for (const Run& piece : pieces) {
-    if (runs.empty() || (runs.back().closed && runs.back().to <= piece.from)) {
+    if (runs.empty() || (runs.back().closed && runs.back().to <= piece.from) || part_of(runs.back()) != part_of(piece)) {
       runs.push_back(piece);
       continue;
     }
@@ -41,10 +43,10 @@ void extend_runs(std::span<const HashedRow> rows, std::uint64_t table_rows, std:
   }
 }
 
-DifferingRuns differing_runs(PerSide<std::vector<Run>> runs) {
+DifferingRuns differing_runs(PerSide<std::vector<Run>> runs, const Region& covered) {
   boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, PerSide<std::uint64_t>> counts;
   for (const std::size_t side : kSides) {
-    runs[side] = joined(std::move(runs[side]));
+    runs[side] = joined(std::move(runs[side]), covered[side]);
     for (const Run& run : runs[side]) ++counts[{run.sum.rows, run.sum.hashes}][side];
   }
   DifferingRuns differing;
@@ -59,6 +61,12 @@ DifferingRuns differing_runs(PerSide<std::vector<Run>> runs) {
     differing.rows = std::max(differing.rows, rows);
   }
   return differing;
+}
+
+bool has_few_slices(const Region& region, std::uint64_t table_rows) {
+  constexpr std::uint64_t kAlwaysFew = 8;
+  constexpr std::uint64_t kRowsInABlock = 100'000;  // A file decodes about so many to give any of them.
+  return std::max(region[kSource].size(), region[kTarget].size()) <= kAlwaysFew + (table_rows / kRowsInABlock);
 }
 
 }  // namespace driftd

@@ -25,7 +25,10 @@ struct DifferingRuns {
   std::uint64_t rows = 0;  // Of the fuller side.
 };
 
-// From the runs of all reads, in any order.
-[[nodiscard]] DifferingRuns differing_runs(PerSide<std::vector<Run>> runs);
+// From the runs of all reads, in any order. Together those reads covered `covered`.
+[[nodiscard]] DifferingRuns differing_runs(PerSide<std::vector<Run>> runs, const Region& covered);
+
+// Whether reading files slice by slice costs less than a scan.
+[[nodiscard]] bool has_few_slices(const Region& region, std::uint64_t table_rows);
 
 }  // namespace driftd

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <mutex>
 
+#include "core/explain/bunching.h"
 #include "core/scan/align.h"
 #include "core/scan/bisect.h"
 #include "core/scan/digest.h"
@@ -13,6 +14,7 @@
 #include "core/scan/scoped_read.h"
 #include "core/scan/shared_pass.h"
 #include "core/scan/sieve.h"
+#include "core/scan/twins.h"
 
 namespace driftd {
 namespace {
@@ -30,6 +32,10 @@ constexpr std::uint64_t kMostPortableHashes = 40'000;
 bool is_cheaper_to_read(const Context& context, const Mismatch& mismatch) {
   const bool billed = std::ranges::any_of(kSides, [&](auto side) { return context.reader(side).info().bills_queries; });
   return billed && mismatch.rows <= kRowsWorthABilledScan && context.spec.leaf_size >= ComparisonSpec().leaf_size;
+}
+
+void add_sums(const Sums& part, Sums& all) {
+  for (const auto& [id, sum] : part) all[id] += sum;
 }
 
 // Null when the scan has no part in one.
@@ -71,10 +77,12 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
     notes.reset();
     if (runs) scope_.region = runs->region;
     const std::uint64_t rows = runs ? runs->rows : mismatch.rows_scanned;
-    // Their neighbours show whether missing rows bunch.
-    if (scope_.region && rows <= kRowsAlwaysRead) {
+    // Only their neighbours can show that missing rows bunch.
+    if (scope_.region && rows <= kRowsAlwaysRead && mismatch.missing_rows >= kSmallestBunch) {
       co_await compare(rows);
     } else {
+      mismatch.rows = std::min(mismatch.rows, rows);
+      mismatch.largest_bucket = std::min(mismatch.largest_bucket, rows);
       co_await narrow_and_compare(first, mismatch, !forced.empty());
     }
   }
@@ -118,6 +126,10 @@ Steps Scan::first_pass(std::optional<ScanPosition>& position, RowNotes& notes) {
     co_await align(context_, hashing_, scopes, pass, options_.between_slices);
   }
   if (pass.alignment) scope_.region = pass.alignment->rest;
+  if (const auto twins = notes.keeps_runs() ? find_twin_blocks(context_, pass.seed) : std::nullopt) {
+    co_await checksum_around(*twins, pass, notes);
+    co_return;
+  }
   if (shared_ && !shared_->is_read_by(context_.spec.name)) {
     const auto borrowed = std::exchange(shared_, nullptr);
     try {
@@ -129,6 +141,29 @@ Steps Scan::first_pass(std::optional<ScanPosition>& position, RowNotes& notes) {
     co_await borrowed->await_sums(context_, pass, options_.between_slices);
   }
   co_await checksum(pass, &notes, pass.buckets, pass.cursors, pass.sums);
+}
+
+// Of twin blocks only the keys are read, and once: they count for both sides, and may repeat.
+Steps Scan::checksum_around(const TwinBlocks& twins, ScanPosition& pass, RowNotes& notes) {
+  PerSide<Cursor> cursors;
+  PerSide<Sums> sums;
+  scope_.region = twins.rest;
+  co_await checksum(pass, &notes, pass.buckets, cursors, sums);
+
+  SidePlan keys = context_.plan.sides[kSource];
+  keys.columns.resize(keys.key_size);
+  std::mutex mutex;
+  const auto add = [&](std::size_t side, const Read& read) {
+    const Sums part = notes.shared_checksums(side, {keys, read.hashing, read.scope, read.slice, read.stop}, pass.buckets);
+    const std::scoped_lock lock(mutex);
+    for (Sums& all : sums) add_sums(part, all);
+  };
+  scope_.region = twins.shares;
+  const Walk listing{.hashing = hashing_, .scope = scope_, .visit = add};
+  co_await walk(context_, listing);
+  scope_.region.reset();
+  pass.sums = std::move(sums);
+  pass.cursors = {Cursor{.done = true}, Cursor{.done = true}};
 }
 
 Steps Scan::begin(std::optional<ScanPosition>& position) {
@@ -214,7 +249,7 @@ Steps Scan::checksum(const ScanPosition& position, RowNotes* notes, const Bucket
     const Sums part =
         notes != nullptr ? notes->checksums(side, own, buckets) : read_checksums(context_.reader(side), own, buckets);
     const std::scoped_lock lock(mutex);
-    for (const auto& [id, sum] : part) sums[side][id] += sum;
+    add_sums(part, sums[side]);
   };
   const auto stage = notes != nullptr ? Progress::Stage::checksum : Progress::Stage::narrow;
   Walk summing{hashing_, scope_, stage, add, options_.between_slices, sides};

@@ -15,6 +15,7 @@ namespace driftd {
 struct Mismatch;
 class RowNotes;
 class SharedPass;
+struct TwinBlocks;
 
 struct ScanFigures {
   Mode mode = Mode::full;
@@ -49,6 +50,7 @@ class Scan {
 
  private:
   Steps first_pass(std::optional<ScanPosition>& position, RowNotes& notes);
+  Steps checksum_around(const TwinBlocks& twins, ScanPosition& pass, RowNotes& notes);
   Steps begin(std::optional<ScanPosition>& position);
   Steps begin_afresh(ScanPosition& start, std::vector<Key>& watched);
   [[nodiscard]] std::string write_mark(std::size_t side) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <thread>
 
 namespace driftd {
 namespace {
@@ -31,11 +32,16 @@ class Slicer {
 
   [[nodiscard]] bool done() const { return cursor_.done || !what_.sides[side_]; }
 
+  // A daemon pauses between slices, unless any write meanwhile would end the walk.
+  [[nodiscard]] bool pauses() const { return context_.options.unattended && !extent_.fragile; }
+
   [[nodiscard]] std::size_t lanes() const {
     if (done()) return 0;
     if (!sliced_ || context_.options.unattended) return 1;
-    const auto busy = std::max(static_cast<std::size_t>(size_ / extent_.first_slice / 2), (parts_.size() + 3) / 4);
-    return std::min(context_.reader(side_).info().parallelism, busy);
+    const auto busy = std::max(static_cast<std::size_t>(size_ / extent_.first_slice / 2), (parts_.size() + 7) / 8);
+    const bool shares_cores = std::ranges::none_of(kSides, [&](auto side) { return context_.reader(side).info().is_server; });
+    const std::size_t cores = shares_cores ? std::max(std::thread::hardware_concurrency() / 2, 1U) : busy;
+    return std::min({context_.reader(side_).info().parallelism, busy, cores});
   }
 
   // Returns false when nothing was left.
@@ -144,7 +150,7 @@ Steps walk(Context& context, const Walk& what, PerSide<Cursor>& cursors) {
     for (Slicer& slicer : slicers) lanes.insert(lanes.end(), slicer.lanes(), &slicer);
     report();
     context.run_together(lanes.size(), [&](std::size_t lane, const std::stop_token& stop) {
-      while (lanes[lane]->read_next(stop) && !context.options.unattended) report();
+      while (lanes[lane]->read_next(stop) && !lanes[lane]->pauses()) report();
     });
   }
   for (Slicer& slicer : slicers) slicer.require_same_generation();
