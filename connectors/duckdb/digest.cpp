@@ -21,7 +21,9 @@ template <std::size_t kWidth, bool kHandles = false>
   const std::uint64_t null = Xxh3::hash(0, ~seed);
   for (std::size_t row = 0; row < digests.size(); ++row) {
     const char* stored = data + (row * kWidth);
-    digests[row] ^= is_valid(validity, row) ? Xxh3::hash(kHandles ? Handle::bytes_at(stored) : std::string_view(stored, kWidth), seed) : null;
+    digests[row] ^= is_valid(validity, row)
+                        ? Xxh3::hash(kHandles ? Handle::bytes_at(stored) : std::string_view(stored, kWidth), seed)
+                        : null;
   }
 }
 
@@ -43,7 +45,8 @@ auto* adder_for(const Layout& layout) {
 }
 
 void call(void* call, void* chunk, void* result) noexcept try {
-  const std::span digests(static_cast<std::uint64_t*>(duckdb_vector_get_data(result)), duckdb_data_chunk_get_size(chunk));
+  const std::span digests(static_cast<std::uint64_t*>(duckdb_vector_get_data(result)),
+                          duckdb_data_chunk_get_size(chunk));
   const std::uint64_t columns = duckdb_data_chunk_get_column_count(chunk);
   if (digests.empty()) return;
   if (columns == 0 || layout_of(duckdb_data_chunk_get_vector(chunk, 0)).type != kBigint)

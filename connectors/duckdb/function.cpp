@@ -34,11 +34,27 @@ void install_function(void* connection, const char* name, int result_type, Purit
 }
 
 Layout layout_of(void* vector) {
-  static const std::map<int, std::pair<std::string, std::size_t>> known{
-      {kBoolean, {"C", 1}}, {2, {"c", 1}}, {3, {"s", 2}}, {4, {"i", 4}}, {kBigint, {"l", 8}}, {6, {"C", 1}},
-      {7, {"S", 2}}, {8, {"I", 4}}, {9, {"L", 8}}, {10, {"f", 4}}, {11, {"g", 8}}, {12, {"tsu", 8}}, {13, {"tdD", 4}},
-      {kText, {"duckdb.text", sizeof(Handle)}}, {kBlob, {"duckdb.blob", sizeof(Handle)}}, {20, {"tss", 8}},
-      {21, {"tsm", 8}}, {22, {"tsn", 8}}, {kUuid, {"w:16", 16}}, {31, {"tsu", 8}}, {36, {"n", 4}}};
+  static const std::map<int, std::pair<std::string, std::size_t>> known{{kBoolean, {"C", 1}},
+                                                                        {2, {"c", 1}},
+                                                                        {3, {"s", 2}},
+                                                                        {4, {"i", 4}},
+                                                                        {kBigint, {"l", 8}},
+                                                                        {6, {"C", 1}},
+                                                                        {7, {"S", 2}},
+                                                                        {8, {"I", 4}},
+                                                                        {9, {"L", 8}},
+                                                                        {10, {"f", 4}},
+                                                                        {11, {"g", 8}},
+                                                                        {12, {"tsu", 8}},
+                                                                        {13, {"tdD", 4}},
+                                                                        {kText, {"duckdb.text", sizeof(Handle)}},
+                                                                        {kBlob, {"duckdb.blob", sizeof(Handle)}},
+                                                                        {20, {"tss", 8}},
+                                                                        {21, {"tsm", 8}},
+                                                                        {22, {"tsn", 8}},
+                                                                        {kUuid, {"w:16", 16}},
+                                                                        {31, {"tsu", 8}},
+                                                                        {36, {"n", 4}}};
   static const std::map<int, std::size_t> decimal_widths{{3, 2}, {4, 4}, {kBigint, 8}, {16, 16}};
   const Type type(duckdb_vector_get_column_type(vector));
   const int id = duckdb_get_type_id(type.get());

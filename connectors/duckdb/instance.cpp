@@ -16,7 +16,7 @@ std::map<std::string, std::string> with_defaults(std::map<std::string, std::stri
   std::random_device random;
   options.insert(
       {{"threads", "1"},
- {"memory_limit", fmt::format("{}MB", megabytes)},
+       {"memory_limit", fmt::format("{}MB", megabytes)},
        {"temp_directory", std::filesystem::temp_directory_path() / fmt::format("driftd-{:x}{:x}", random(), random())},
        {"autoinstall_known_extensions", "false"},
        {"autoload_known_extensions", "false"}});
@@ -26,7 +26,10 @@ std::map<std::string, std::string> with_defaults(std::map<std::string, std::stri
 }  // namespace
 
 Instance::Instance(std::map<std::string, std::string> options, std::size_t threads, int first_megabytes)
-    : database_(with_defaults(std::move(options), first_megabytes)), keeper_(database_), most_threads_(threads), megabytes_(first_megabytes) {
+    : database_(with_defaults(std::move(options), first_megabytes)),
+      keeper_(database_),
+      most_threads_(threads),
+      megabytes_(first_megabytes) {
   keeper_.run("SET GLOBAL TimeZone = 'UTC'");
   keeper_.install_functions();
 }

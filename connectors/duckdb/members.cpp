@@ -29,7 +29,8 @@ std::string_view text_at(void* vector, std::size_t row) {
 }
 
 void* text_argument(void* chunk, std::uint64_t index) {
-  if (duckdb_data_chunk_get_column_count(chunk) != 2 || layout_of(duckdb_data_chunk_get_vector(chunk, index)).type != kText)
+  if (duckdb_data_chunk_get_column_count(chunk) != 2 ||
+      layout_of(duckdb_data_chunk_get_vector(chunk, index)).type != kText)
     throw std::invalid_argument("it takes two texts");
   return duckdb_data_chunk_get_vector(chunk, index);
 }
@@ -44,7 +45,8 @@ void call(void* call, void* chunk, void* result) noexcept try {
   boost::unordered_flat_map<std::string_view, std::size_t> places;
   for (std::size_t place = 0; place < names.size(); ++place) places.emplace(names[place], place);
 
-  if (duckdb_list_vector_reserve(result, rows * names.size()) != 0 || duckdb_list_vector_set_size(result, rows * names.size()) != 0)
+  if (duckdb_list_vector_reserve(result, rows * names.size()) != 0 ||
+      duckdb_list_vector_set_size(result, rows * names.size()) != 0)
     throw std::bad_alloc();
   void* cells = duckdb_list_vector_get_child(result);
   duckdb_vector_ensure_validity_writable(cells);

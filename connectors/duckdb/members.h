@@ -17,6 +17,7 @@ void install_members(void* connection);
 
 // A list with a text for each name, or NULL where the record has null or nothing. Numbers keep their spelling, and
 // arrays and objects lose their spaces. `record` must give objects that DuckDB has accepted as JSON.
-[[nodiscard]] std::string members_expression(const std::string& record, const std::vector<std::string>& names, MemberAs as);
+[[nodiscard]] std::string members_expression(const std::string& record, const std::vector<std::string>& names,
+                                             MemberAs as);
 
 }  // namespace driftd::duckdb

@@ -33,8 +33,9 @@ class FilesDialect final : public duckdb::DuckdbDialect {
   }
 
   [[nodiscard]] Column position() const {
-    const std::string start =
-        starts_.size() > 1 ? fmt::format(" + CAST([{}] AS BIGINT[])[CAST({} AS BIGINT) + 1]", fmt::join(starts_, ","), kFileColumn) : "";
+    const std::string start = starts_.size() > 1 ? fmt::format(" + CAST([{}] AS BIGINT[])[CAST({} AS BIGINT) + 1]",
+                                                               fmt::join(starts_, ","), kFileColumn)
+                                                 : "";
     return {.expression = std::string(kRowColumn) + start, .kind = Kind::integer};
   }
 

@@ -69,10 +69,10 @@ Layout lay_out_json(const Access& access, const Files& files) {
   }
   const Partitions partitions(files, fields);
   for (const std::string& name : partitions.names) layout.columns.push_back(text_column(name));
-  const std::string lists = fmt::format("SELECT {} AS texts, {} AS documents, file_index FROM {}",
-                                        duckdb::members_expression("json", fields, duckdb::MemberAs::text),
-                                        duckdb::members_expression("json", fields, duckdb::MemberAs::document),
-                                        reader_of(access, files));
+  const std::string lists =
+      fmt::format("SELECT {} AS texts, {} AS documents, file_index FROM {}",
+                  duckdb::members_expression("json", fields, duckdb::MemberAs::text),
+                  duckdb::members_expression("json", fields, duckdb::MemberAs::document), reader_of(access, files));
   layout.select = fmt::format("SELECT {}{} FROM ({})", fmt::join(cells, ", "), partitions.select_list, lists);
   return layout;
 }

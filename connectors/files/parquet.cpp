@@ -19,7 +19,7 @@ std::string reader_of(const Access& access, const Files& files, bool unites = fa
 std::vector<Files> grouped_by_schema(const Access& access, const Files& files) {
   if (files.size() == 1) return {files};
   auto schemas = schemas_of(access, files);
-  std::map<std::string, Files> by_schema;
+  std::map<std::uint64_t, Files> by_schema;
   for (const File& file : files) by_schema[schemas[file.path]].push_back(file);
   std::vector<Files> groups;
   groups.reserve(by_schema.size());

@@ -4,26 +4,39 @@
 
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "core/scan/xxh3.h"
 
 namespace driftd::files {
 namespace {
 
-// `chunks` lists the offset and the size of each column's pages.
-std::uint64_t print_of(const std::string& path, const std::string& chunks, std::uint64_t seed,
+// The pages of one column in one row group.
+struct Chunk {
+  std::int64_t start = 0;
+  std::int64_t bytes = 0;
+};
+
+struct Group {
+  std::int64_t rows = 0;
+  std::uint64_t outline = 0;  // A sum over its chunks.
+  std::map<std::int64_t, Chunk> chunks;
+};
+
+std::string_view text_of(const Value& value) { return std::get<Text>(value).data; }
+std::int64_t integer_of(const Value& value) { return is_null(value) ? -1 : std::get<std::int64_t>(value); }
+
+std::uint64_t print_of(const std::string& path, const std::vector<Chunk>& chunks, std::uint64_t seed,
                        const std::stop_token& stop) {
-  constexpr std::int64_t kBufferBytes = 256 << 10;
+  constexpr std::int64_t kBufferBytes = 128 << 10;
   std::ifstream file(path, std::ios::binary);
   std::string buffer(kBufferBytes, '\0');
-  std::istringstream list(chunks);
-  for (std::int64_t offset = 0, left = 0; list >> offset >> left;) {
-    for (file.seekg(offset); left > 0; left -= kBufferBytes) {
+  for (const Chunk& chunk : chunks) {
+    file.seekg(chunk.start);
+    for (std::int64_t left = chunk.bytes; left > 0; left -= kBufferBytes) {
       throw_if_stopped(stop);
       const std::int64_t size = std::min(left, kBufferBytes);
-      // Decoding the group will name the fault. No other block has this print.
-      if (!file.read(buffer.data(), size)) return Xxh3::hash(path + chunks, ~seed);
+      // It then has no twin, and decoding it will name the fault.
+      if (!file.read(buffer.data(), size)) return Xxh3::hash(path, ~seed);
       seed = Xxh3::hash(std::string_view(buffer.data(), static_cast<std::size_t>(size)), seed);
     }
   }
@@ -38,51 +51,63 @@ std::string partition_of(const File& file) {
   return folders;
 }
 
-// A chunk starts as DuckDB finds it. Before 1.2.9, parquet-mr understated its size.
-std::string groups_query(const std::string& files) {
-  return fmt::format(
-      "SELECT file_name, any_value(row_group_num_rows), "
-      "md5(string_agg(concat_ws('|', path_in_schema, type, compression, num_values, total_compressed_size, "
-      "data_page_offset - start), '||' ORDER BY column_id)), "
-      "string_agg(start || ' ' || total_compressed_size, ' ' ORDER BY column_id) "
-      "FROM (SELECT *, if(dictionary_page_offset >= 4, dictionary_page_offset, data_page_offset) AS start "
-      "FROM parquet_metadata({0})) WHERE file_name NOT IN (SELECT file_name FROM parquet_file_metadata({0}) "
-      "WHERE regexp_matches(created_by, '^parquet-mr($| version 1[.][0-2][.])')) "
-      "GROUP BY file_name, row_group_id ORDER BY row_group_id",
-      files);
+// By path and number.
+std::map<std::string, std::map<std::int64_t, Group>> groups_in(const Access& access, const Files& files) {
+  const std::string list = list_literal(access.storage, files);
+  std::map<std::string, std::map<std::int64_t, Group>> groups;
+  const std::string chunks = fmt::format(
+      "SELECT file_name, row_group_id, row_group_num_rows, column_id, start, total_compressed_size, "
+      "concat_ws('|', column_id, type, compression, num_values, total_compressed_size, data_page_offset - start) FROM "
+      "(SELECT *, if(dictionary_page_offset >= 4, dictionary_page_offset, data_page_offset) AS start FROM "
+      "parquet_metadata({}))",
+      list);
+  access.endpoint.run({.sql = chunks}, access.stop, [&](std::span<const Value> row) {
+    Group& group = groups[std::string(text_of(row[0]))][integer_of(row[1])];
+    group.rows = integer_of(row[2]);
+    group.chunks[integer_of(row[3])] = {integer_of(row[4]), integer_of(row[5])};
+    group.outline += Xxh3::hash(text_of(row[6]), 0);
+  });
+  // Before 1.2.9, parquet-mr understated the size of a chunk.
+  for (const auto& row : access.fetch(fmt::format("SELECT file_name FROM parquet_file_metadata({}) WHERE "
+                                                  "regexp_matches(created_by, '^parquet-mr($| version 1[.][0-2][.])')",
+                                                  list))) {
+    groups.erase(row[0]);
+  }
+  return groups;
 }
 
 }  // namespace
 
-std::map<std::string, std::string> schemas_of(const Access& access, const Files& files) {
-  std::map<std::string, std::string> schemas;
-  for (auto& row : access.fetch(fmt::format(
-           "SELECT file_name, md5(string_agg(concat_ws('|', name, type, type_length, repetition_type, num_children, "
-           "converted_type, logical_type, scale, precision), '||' ORDER BY column_id)) FROM parquet_schema({}) GROUP BY "
-           "file_name",
-           list_literal(access.storage, files)))) {
-    schemas[row[0]] = std::move(row[1]);
-  }
+std::map<std::string, std::uint64_t> schemas_of(const Access& access, const Files& files) {
+  const std::string elements = fmt::format(
+      "SELECT file_name, CAST([column_id::VARCHAR, name, type, type_length, repetition_type, num_children::VARCHAR, "
+      "converted_type, logical_type, scale::VARCHAR, precision::VARCHAR] AS VARCHAR) FROM parquet_schema({})",
+      list_literal(access.storage, files));
+  std::map<std::string, std::uint64_t> schemas;
+  access.endpoint.run({.sql = elements}, access.stop, [&](std::span<const Value> row) {
+    schemas[std::string(text_of(row[0]))] += Xxh3::hash(text_of(row[1]), 0);
+  });
   return schemas;
 }
 
 std::vector<Block> row_groups_of(const Access& access, const Files& files, const std::vector<std::int64_t>& file_rows) {
   auto schemas = schemas_of(access, files);
-  std::map<std::string, TextRows> groups;
-  for (auto& row : access.fetch(groups_query(list_literal(access.storage, files)))) groups[row[0]].push_back(std::move(row));
+  auto groups = groups_in(access, files);
   std::vector<Block> blocks;
   std::int64_t file_start = 0;
   for (std::size_t index = 0; index < files.size(); file_start += file_rows[index++]) {
     const File& file = files[index];
     const std::size_t earlier = blocks.size();
     std::int64_t position = file_start;
-    for (const auto& row : groups[file.path]) {
-      const std::int64_t rows = std::stoll(row[1]);
-      if (rows <= 0) continue;
-      blocks.push_back({{position, position + rows},
-                        fmt::format("{} {} {} {}", schemas[file.path], rows, row[2], partition_of(file)),
-                        std::bind_front(print_of, file.path, row[3])});
-      position += rows;
+    for (const auto& [number, group] : groups[file.path]) {
+      if (group.rows <= 0) continue;
+      std::vector<Chunk> chunks;
+      chunks.reserve(group.chunks.size());
+      for (const auto& entry : group.chunks) chunks.push_back(entry.second);
+      blocks.push_back({{position, position + group.rows},
+                        fmt::format("{} {} {} {}", schemas[file.path], group.rows, group.outline, partition_of(file)),
+                        std::bind_front(print_of, file.path, std::move(chunks))});
+      position += group.rows;
     }
     if (position != file_start + file_rows[index]) blocks.resize(earlier);
   }

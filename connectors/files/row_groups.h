@@ -11,7 +11,7 @@
 namespace driftd::files {
 
 // A digest of each Parquet file's schema, by its path.
-[[nodiscard]] std::map<std::string, std::string> schemas_of(const Access& access, const Files& files);
+[[nodiscard]] std::map<std::string, std::uint64_t> schemas_of(const Access& access, const Files& files);
 
 // The row groups of local Parquet files that hold so many rows each.
 [[nodiscard]] std::vector<Block> row_groups_of(const Access& access, const Files& files,

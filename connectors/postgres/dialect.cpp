@@ -76,9 +76,7 @@ class PostgresDialect final : public Dialect, public HashDialect {
     return text + "::" + type;
   }
   [[nodiscard]] std::string binary_collated(const std::string& text) const override { return text + " COLLATE \"C\""; }
-  [[nodiscard]] std::string slice_condition(const Slice& slice) const override {
-    return heap_condition(slice);
-  }
+  [[nodiscard]] std::string slice_condition(const Slice& slice) const override { return heap_condition(slice); }
   [[nodiscard]] const HashDialect* hashes() const override { return this; }
 
   [[nodiscard]] std::string native_term(const PlannedColumn& planned, const ColumnSeeds& seeds) const override {

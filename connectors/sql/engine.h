@@ -45,7 +45,7 @@ struct SqlTable {
   std::function<void(const SidePlan&, Endpoint&, const std::stop_token&)> require_fit;
   // Optional. Cuts a slice into parts, each read by one statement, where its rows may be far more than its share.
   std::function<std::vector<Slice>(Endpoint&, const Slice&, const std::stop_token&)> divide;
-  std::function<bool(Endpoint&, const std::stop_token&)> is_unchanged;  // Optional. See TableReader.
+  std::function<bool(Endpoint&, const std::stop_token&)> is_unchanged;          // Optional. See TableReader.
   std::function<std::vector<Block>(Endpoint&, const std::stop_token&)> blocks;  // Optional.
   std::optional<SliceLoop> slice_loop;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.

@@ -144,7 +144,10 @@ Query rows_query(const SqlTable& table, const Read& read, Projection projection)
     if (!read.scope.excluded.empty()) add_term(conditions, hashes.not_excluded(hashes.key()));
   }
   std::vector<std::string> list;
-  Query query{.purpose = Query::Purpose::rows, .seeks = conditions.seeks, .sliced = read.slice.has_value(), .in_batches = read.in_batches};
+  Query query{.purpose = Query::Purpose::rows,
+              .seeks = conditions.seeks,
+              .sliced = read.slice.has_value(),
+              .in_batches = read.in_batches};
   const auto select = [&](std::string expression, Kind kind) {
     list.push_back(std::move(expression));
     query.kinds.push_back(kind);

@@ -107,7 +107,8 @@ Steps Confirmation::look(bool include_confirmed) {
 Steps Confirmation::read_keys(const Scope& scope, const Evidence& known) {
   const std::vector<Key>& keys = scope.keys.value();
   const Hashing unused;
-  RowJoin join(context_.plan, keys.size(), ledger_.salt, std::max(affordable_excerpt(context_.plan, keys.size()), kShortestExcerpt));
+  RowJoin join(context_.plan, keys.size(), ledger_.salt,
+               std::max(affordable_excerpt(context_.plan, keys.size()), kShortestExcerpt));
   const auto add = [&](std::size_t side, const Read& read) {
     TableReader& reader = context_.reader(side);
     if (recall_.has(keys) && reader.is_unchanged(read.stop)) {

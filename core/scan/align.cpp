@@ -42,7 +42,8 @@ class Round {
     const std::uint64_t rows = std::max<std::uint64_t>(context.reader(kSource).info().estimated_rows.value_or(0), 1);
     const auto in_table = std::clamp<std::uint64_t>(rows / kFewestRowsInAStretch, 1, kUsualStretches);
     const Extent& source = extent(kSource);
-    stretch_ = 1 + std::min(source.positions / static_cast<std::int64_t>(in_table), source.first_slice / kFewestStretches);
+    stretch_ =
+        1 + std::min(source.positions / static_cast<std::int64_t>(in_table), source.first_slice / kFewestStretches);
     const std::int64_t stride = state_.cursors[kSource].stride;
     count_ = std::clamp(stride > 0 ? stride / stretch_ : std::min(kFirstStretches, source.first_slice / stretch_),
                         kFewestStretches, kMostStretches);
@@ -117,8 +118,9 @@ class Round {
     if (by_key.empty()) return {};
     auto& keys = scope.keys.emplace();
     for (const auto& entry : by_key) keys.push_back(entry.first);
-    read_rows(context_.reader(kTarget), {plans[kTarget], hashing_, scope, Slice{from(kTarget), horizon()}, context_.stop},
-              Projection::values, std::bind_front(note, kTarget));
+    read_rows(context_.reader(kTarget),
+              {plans[kTarget], hashing_, scope, Slice{from(kTarget), horizon()}, context_.stop}, Projection::values,
+              std::bind_front(note, kTarget));
 
     std::vector<Anchor> anchors;
     for (const auto& entry : by_key) {
@@ -217,7 +219,8 @@ Steps align(Context& context, const Hashing& hashing, const PerSide<Scope>& scop
     if (!first && between_slices && context.options.unattended) co_await between_slices();
     co_await context.rest();
     const auto done = static_cast<double>(position.alignment->cursors[kSource].next);
-    context.report(Progress::Stage::checksum, done / static_cast<double>(context.reader(kSource).info().extent.positions));
+    context.report(Progress::Stage::checksum,
+                   done / static_cast<double>(context.reader(kSource).info().extent.positions));
     Round round(context, hashing, scopes, position);
     // An index may have been dropped since the sweep began.
     can_align(context) ? round.run() : round.give_up();

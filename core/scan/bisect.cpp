@@ -96,8 +96,8 @@ void narrow_to(const Mismatch& mismatch, std::uint64_t table_rows, Scope& scope)
   for (std::size_t index = 0; index < ids.size(); ++index)
     seeks += index == 0 || ids[index - 1] + 1 != ids[index] ? 1 : 0;
   // The rows of a bucket that lie outside a region are not counted, and may be many.
-  scope.seek_ranges =
-      !scope.region && seeks <= kMostSeeks && mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
+  scope.seek_ranges = !scope.region && seeks <= kMostSeeks &&
+                      mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
 }
 
 }  // namespace driftd

@@ -17,7 +17,7 @@ inline constexpr std::uint64_t kRowsAlwaysRead = 50'000;
 // The buckets in which two sides disagree.
 struct Mismatch {
   Selection selection;
-  std::uint64_t rows = 0;  // In each bucket, those of the fuller side.
+  std::uint64_t rows = 0;          // In each bucket, those of the fuller side.
   std::uint64_t missing_rows = 0;  // At least so many.
   std::uint64_t largest_bucket = 0;
   std::uint64_t buckets_scanned = 0;

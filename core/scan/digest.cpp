@@ -6,7 +6,9 @@ namespace {
 // Equal bits must mean equal values, and equal values should seldom have other bits.
 bool are_stored_alike(const PlannedColumn& source, const PlannedColumn& target) {
   const Rule& rule = source.rule;
-  const auto is_as_stored = [](const Origin& origin) { return origin.shift == nullptr && origin.offset_shift == nullptr; };
+  const auto is_as_stored = [](const Origin& origin) {
+    return origin.shift == nullptr && origin.offset_shift == nullptr;
+  };
   const bool one_spelling = !rule.array && rule.form != Form::json && rule.form != Form::interval &&
                             !(rule.form == Form::time && source.column.zoned) && !rule.tolerance.of_texts();
   return !rule.key && one_spelling && source.column.kind == target.column.kind &&

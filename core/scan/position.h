@@ -28,7 +28,7 @@ struct ScanPosition {
   PerSide<std::string> write_marks;
   PerSide<Cursor> cursors;
   PerSide<Sums> sums;
-  bool hashed_only_here = false;  // See Hashing.
+  bool hashed_only_here = false;       // See Hashing.
   std::optional<Alignment> alignment;  // The sums then cover only its rest.
 
   [[nodiscard]] std::uint64_t source_rows() const {

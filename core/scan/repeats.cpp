@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 #include "core/error.h"
 
@@ -20,6 +21,26 @@ constexpr std::uint64_t kBucketBits = (1U << 18U) - 1;
 constexpr unsigned kUnusedBits = 4;
 
 std::uint64_t mark_of(std::int64_t bucket) { return static_cast<std::uint64_t>(bucket) & kBucketBits; }
+
+// Few records share their bit in a sparse map, and only those are sorted.
+std::vector<std::uint64_t> repeated_in(std::vector<std::uint64_t> records) {
+  const std::size_t words = std::bit_ceil(records.size() + 1);
+  std::vector<std::uint64_t> seen(words);
+  std::vector<std::uint64_t> shared(words);
+  const auto word_of = [&](std::uint64_t record) { return (record >> 24U) & (words - 1); };
+  const auto bit_of = [](std::uint64_t record) { return std::uint64_t{1} << ((record >> 18U) % 64); };
+  for (const std::uint64_t record : records) {
+    shared[word_of(record)] |= seen[word_of(record)] & bit_of(record);
+    seen[word_of(record)] |= bit_of(record);
+  }
+  std::erase_if(records, [&](std::uint64_t record) { return (shared[word_of(record)] & bit_of(record)) == 0; });
+  std::ranges::sort(records);
+  std::vector<std::uint64_t> repeated;
+  for (std::size_t index = 1; index < records.size(); ++index) {
+    if (records[index] == records[index - 1]) repeated.push_back(records[index]);
+  }
+  return repeated;
+}
 
 }  // namespace
 
@@ -40,9 +61,10 @@ RepeatFinder::RepeatFinder(const Context& context, const Buckets& buckets)
 
 void RepeatFinder::Writer::add(std::span<const HashedRow> rows) {
   const std::uint64_t mask = finder_.buckets_.mask();
+  const bool close_integers = finder_.close_integers_;
   std::vector<std::uint64_t>* bitmap = nullptr;
   for (std::int64_t bucket = 0; const HashedRow& row : rows) {
-    if (!finder_.close_integers_ || !row.integer) {
+    if (!close_integers || !row.integer) {
       scatter_.append(row.hashes.key << kUnusedBits, (row.hashes.key & ~kBucketBits) | mark_of(row.bucket));
       continue;
     }
@@ -73,12 +95,9 @@ std::vector<std::int64_t> RepeatFinder::buckets_with_repeats(const Sums& sums) {
   const bool many = !close_integers_ && context_.estimated_rows() > kRowsForASecondThread;
   std::atomic<std::size_t> next = 0;
   context_.run_together(many ? 2 : 1, [&](std::size_t /*thread*/, const std::stop_token& stop) {
-    boost::unordered_flat_set<std::uint64_t> seen;
     for (std::size_t partition = next++; partition < spill_.partitions(); partition = next++) {
       throw_if_stopped(stop);
-      seen.clear();
-      for (const std::uint64_t record : records_in<std::uint64_t>(spill_.take(partition))) {
-        if (seen.insert(record).second) continue;
+      for (const std::uint64_t record : repeated_in(records_in<std::uint64_t>(spill_.take(partition)))) {
         const std::scoped_lock lock(mutex_);
         marks_.insert(record & kBucketBits);
       }

@@ -162,7 +162,7 @@ void RowJoin::add(std::size_t side, TableReader& reader, const Read& read, const
 void RowJoin::add_again(std::size_t side, std::string_view key, std::string_view cells, std::string_view excerpts) {
   std::string record;
   pack_record({key, cells, excerpts, ""}, false, record);
-  spills_[side].append(spills_[side].partition_of(Lookup3::hash(key, salt_)), record);
+  spills_[side].append(Spill::partition_of(Lookup3::hash(key, salt_), partitions_), record);
 }
 
 void RowJoin::join(std::size_t partition, const Visit& visit) {

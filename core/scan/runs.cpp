@@ -18,7 +18,8 @@ std::vector<Run> joined(std::vector<Run> pieces, const std::vector<Slice>& cover
   std::ranges::sort(pieces, {}, &Run::from);
   std::vector<Run> runs;
   for (const Run& piece : pieces) {
-    if (runs.empty() || (runs.back().closed && runs.back().to <= piece.from) || part_of(runs.back()) != part_of(piece)) {
+    if (runs.empty() || (runs.back().closed && runs.back().to <= piece.from) ||
+        part_of(runs.back()) != part_of(piece)) {
       runs.push_back(piece);
       continue;
     }

@@ -154,7 +154,8 @@ Steps Scan::checksum_around(const TwinBlocks& twins, ScanPosition& pass, RowNote
   keys.columns.resize(keys.key_size);
   std::mutex mutex;
   const auto add = [&](std::size_t side, const Read& read) {
-    const Sums part = notes.shared_checksums(side, {keys, read.hashing, read.scope, read.slice, read.stop}, pass.buckets);
+    const Sums part =
+        notes.shared_checksums(side, {keys, read.hashing, read.scope, read.slice, read.stop}, pass.buckets);
     const std::scoped_lock lock(mutex);
     for (Sums& all : sums) add_sums(part, all);
   };
@@ -230,7 +231,8 @@ PerSide<Scope> Scan::checksum_scopes(const ScanPosition& position) const {
   PerSide<Scope> scopes{scope_, scope_};
   for (const std::size_t side : kSides) {
     const SidePlan& plan = context_.plan.sides[side];
-    if (position.in_flight[side].empty() || !plan.hashes_itself || !plan.watermark || plan.watermark->kind == Kind::text)
+    if (position.in_flight[side].empty() || !plan.hashes_itself || !plan.watermark ||
+        plan.watermark->kind == Kind::text)
       continue;
     scopes[side].fresh = position.fresh;
     scopes[side].excluded.clear();
@@ -279,7 +281,7 @@ Steps Scan::find_written_rows(const PerSide<std::string>& marks) {
 
 Steps Scan::compare(std::uint64_t expected_rows) {
   RowJoin join(context_.plan, expected_rows, options_.salt,
- std::max(affordable_excerpt(context_.plan, expected_rows), kShortExcerpt));
+               std::max(affordable_excerpt(context_.plan, expected_rows), kShortExcerpt));
   const auto add = [&](std::size_t side, const Read& read) {
     join.add(side, context_.reader(side), read, context_.fresh_range());
   };

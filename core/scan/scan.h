@@ -65,7 +65,7 @@ class Scan {
 
   Context& context_;
   Options options_;
-  std::shared_ptr<SharedPass> shared_;   // During a first pass that siblings have a part in.
+  std::shared_ptr<SharedPass> shared_;  // During a first pass that siblings have a part in.
   Hashing hashing_;
   Scope scope_;
   ScanFigures figures_;

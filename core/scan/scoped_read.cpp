@@ -47,7 +47,9 @@ class RowFilter {
     if (!key_hash_) key_hash_ = hasher_.key_hash(row.values);
     return *key_hash_;
   }
-  [[nodiscard]] std::uint64_t row_hash(const Row& row) { return hasher_.row_hash(row.values.first(plan_.columns.size()), key_hash(row)); }
+  [[nodiscard]] std::uint64_t row_hash(const Row& row) {
+    return hasher_.row_hash(row.values.first(plan_.columns.size()), key_hash(row));
+  }
 
  private:
   const SidePlan& plan_;

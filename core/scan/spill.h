@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -30,7 +31,9 @@ class Spill {
   // Safe to call from several threads. A Writer is quicker for small records.
   void append(std::size_t partition, std::string_view record);
   [[nodiscard]] std::size_t partitions() const { return partitions_.size(); }
-  [[nodiscard]] std::size_t partition_of(std::uint64_t hash) const { return ((hash >> 32U) * partitions()) >> 32U; }
+  [[nodiscard]] static std::size_t partition_of(std::uint64_t hash, std::size_t partitions) {
+    return ((hash >> 32U) * partitions) >> 32U;
+  }
   // Spares the partitions their growing, when about so many bytes are to come.
   void expect(std::size_t bytes);
   // All records of a partition, in any order. Call once every writer has finished, from one thread a partition.
@@ -65,7 +68,7 @@ class Spill::Writer {
 
   // Records with one `hash` share a partition.
   void append(std::uint64_t hash, std::string_view record) {
-    places_.push_back({spill_.partition_of(hash), record.size()});
+    places_.push_back({partition_of(hash, spill_.partitions()), record.size()});
     bytes_ += record;
     if (bytes_.size() >= kBulk) finish();
   }
@@ -89,12 +92,16 @@ class Spill::Writer {
 template <typename Record>
 class Spill::Scatter {
  public:
-  explicit Scatter(Spill& spill) : spill_(spill), counts_(spill.partitions()), held_(spill.partitions() * kBulk) {}
+  explicit Scatter(Spill& spill)
+      : spill_(spill),
+        bulk_(std::max<std::size_t>(kHeldBytes / spill.partitions(), 256) / sizeof(Record)),
+        counts_(spill.partitions()),
+        held_(spill.partitions() * bulk_) {}
 
   void append(std::uint64_t hash, const Record& record) {
-    const std::size_t partition = spill_.partition_of(hash);
-    held_[(partition * kBulk) + counts_[partition]] = record;
-    if (++counts_[partition] == kBulk) hand_over(partition);
+    const std::size_t partition = partition_of(hash, counts_.size());
+    held_[(partition * bulk_) + counts_[partition]] = record;
+    if (++counts_[partition] == bulk_) hand_over(partition);
   }
   void finish() {
     for (std::size_t partition = 0; partition < counts_.size(); ++partition) hand_over(partition);
@@ -102,14 +109,15 @@ class Spill::Scatter {
 
  private:
   static_assert(std::is_trivially_copyable_v<Record>);
-  static constexpr std::size_t kBulk = 256 / sizeof(Record);
+  static constexpr std::size_t kHeldBytes = 128 << 10;
 
   void hand_over(std::size_t partition) {
-    const void* first = &held_[partition * kBulk];
+    const void* first = &held_[partition * bulk_];
     spill_.append(partition, {static_cast<const char*>(first), std::exchange(counts_[partition], 0) * sizeof(Record)});
   }
 
   Spill& spill_;
+  std::size_t bulk_;
   std::vector<std::uint32_t> counts_;
   std::vector<Record> held_;
 };

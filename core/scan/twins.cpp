@@ -20,7 +20,8 @@ Twins paired(const PerSide<std::vector<const Block*>>& blocks, Label label) {
   Twins twins;
   for (const Block* block : blocks[kSource]) {
     const auto twin = unpaired.lower_bound(label(block));
-    if (twin != unpaired.end() && twin->first == label(block)) twins.push_back({block, unpaired.extract(twin).mapped()});
+    if (twin != unpaired.end() && twin->first == label(block))
+      twins.push_back({block, unpaired.extract(twin).mapped()});
   }
   return twins;
 }
@@ -88,13 +89,16 @@ PerSide<std::vector<const Block*>> candidates_of(const PerSide<std::vector<Block
 
 std::optional<TwinBlocks> find_twin_blocks(const Context& context, std::uint64_t seed) {
   const TableInfo& source = context.reader(kSource).info();
-  if (context.plan.sides[kSource] != context.plan.sides[kTarget] || source.columns != context.reader(kTarget).info().columns)
+  if (context.plan.sides[kSource] != context.plan.sides[kTarget] ||
+      source.columns != context.reader(kTarget).info().columns)
     return std::nullopt;
   PerSide<std::vector<Block>> blocks;
   context.run_together(kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
     blocks[side] = context.reader(side).blocks(stop);
   });
-  const auto matter = [&](const Twins& twins) { return rows_in(twins) * kOneInSoManyRowsMatters > source.extent.positions; };
+  const auto matter = [&](const Twins& twins) {
+    return rows_in(twins) * kOneInSoManyRowsMatters > source.extent.positions;
+  };
   const auto candidates = candidates_of(blocks);
   if (!matter(paired(candidates, [](const Block* block) { return std::string_view(block->outline); })))
     return std::nullopt;

@@ -39,7 +39,8 @@ class Slicer {
     if (done()) return 0;
     if (!sliced_ || context_.options.unattended) return 1;
     const auto busy = std::max(static_cast<std::size_t>(size_ / extent_.first_slice / 2), (parts_.size() + 7) / 8);
-    const bool shares_cores = std::ranges::none_of(kSides, [&](auto side) { return context_.reader(side).info().is_server; });
+    const bool shares_cores =
+        std::ranges::none_of(kSides, [&](auto side) { return context_.reader(side).info().is_server; });
     const std::size_t cores = shares_cores ? std::max(std::thread::hardware_concurrency() / 2, 1U) : busy;
     return std::min({context_.reader(side_).info().parallelism, busy, cores});
   }
@@ -72,8 +73,7 @@ class Slicer {
   [[nodiscard]] std::optional<double> progress() {
     const std::scoped_lock lock(mutex_);
     if (!sliced_) return std::nullopt;
-    return std::min(1.0,
-                    static_cast<double>(covered_) / static_cast<double>(std::max<std::int64_t>(size_, 1)));
+    return std::min(1.0, static_cast<double>(covered_) / static_cast<double>(std::max<std::int64_t>(size_, 1)));
   }
 
   void require_same_generation() {

@@ -157,10 +157,15 @@ def test_a_json_number_with_an_exponent_keeps_its_digits(lake):
     assert lake.drift("t.jsonl") == ["changed 1"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [(r"le:1e\u002B06", "escape"), (r"a.5\u002c", "escape"), ("", "an empty name")]
-)
-def test_a_json_field_that_cannot_be_read_is_refused(lake, name, cause):
+def test_a_json_field_without_a_name_is_refused(lake):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
-    lake.write("t.jsonl", f'{{"id": 1, "{name}": 1}}\n')
-    assert cause in lake.error("t.jsonl")
+    lake.write("t.jsonl", '{"id": 1, "": 1}\n')
+    assert "an empty name" in lake.error("t.jsonl")
+
+
+def test_a_json_record_may_have_escaped_names_nan_and_trailing_commas(lake):
+    columns = """'NaN'::double AS "le:1e+06", '[1,{"a":"é"}]' AS text, '[1, 2]'::json AS document"""
+    lake.sql(f"CREATE TABLE t AS SELECT range AS id, {columns} FROM range(2)")
+    record = r'{ "id" : ID, "le:1e\u002B06": NaN, "text": [ 1, {"a": "\u00e9",}, ], "document": [1, TWO,], }'
+    lake.write("t.jsonl", "".join(record.replace("ID", str(n)).replace("TWO", str(2 + n)) + "\n" for n in (0, 1)))
+    assert lake.drift("t.jsonl") == ["changed 1"]

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "core/values/json_record.h"
 #include "core/values/nested.h"
 #include "core/values/number.h"
 #include "core/values/rule.h"
@@ -185,6 +186,32 @@ TEST(Fuzz, Json) {
       EXPECT_EQ(canonical({.form = Form::json}, " " + spelt.substr(spelt.starts_with("\ufeff") ? 3 : 0) + "\n"), text);
     }
     return text.has_value();
+  });
+}
+
+TEST(Fuzz, JsonRecords) {
+  const Corpus corpus{
+      .seeds = {R"({ "a\u00e9" : "}\"\\", "b":[1.50, {"c": "]\n"}] ,"d":null,"":-0})"},
+      .words = {"{", "}", "[", "]", ",", ":", "\"", "\\", "\\u", "0", " ", "\"e\":", "null", "\xc3\xa9", "\t"},
+      .cost = 2};
+  fuzz(corpus, [](const std::string& spelt) {
+    const auto expected = nlohmann::json::parse(spelt, nullptr, false);
+    const bool sound = expected.is_object() && spelt.find('\0') == std::string::npos && !spelt.starts_with("\ufeff");
+    auto found = nlohmann::json::object();
+    try {
+      for (JsonRecord record(spelt); record.next();) {
+        const auto& value = found[std::string(record.name())] =
+            nlohmann::json::parse(record.document(), nullptr, false);
+        const std::string text(record.text());
+        if (!sound) continue;
+        EXPECT_EQ(record.is_null(), value.is_null());
+        EXPECT_EQ(text, value.is_string() ? value.get<std::string>() : std::string(record.document()));
+      }
+    } catch (const std::exception&) {
+      if (sound) throw;
+    }
+    EXPECT_TRUE(!sound || found == expected);
+    return sound;
   });
 }
 
