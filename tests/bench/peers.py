@@ -4,6 +4,7 @@ The tools are driftwatch and reladiff for databases, and difflake for files.
 """
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import shutil
@@ -137,10 +138,44 @@ class Race:
         right = [seconds for seconds in peers.values() if isinstance(seconds, float)]
         shown = [f"{name} {each if isinstance(each, str) else f'{each:.2f}'}" for name, each in peers.items()]
         ratio = f"{min(right) / ours:.1f}x" if right else ""
+        if not right and any(str(each).startswith("over") for each in peers.values()):
+            ratio = f"over {self.patience / ours:.0f}x"
         print(
             f"| {label} | {sum(expected)} | {ours:.2f} | {'; '.join(shown)} | {ratio} | {ours / scan:.1f}x |",
             flush=True,
         )
+
+
+def shuffle(replica: Copy, shape: Shape) -> None:
+    """Stores the rows in another order, as years of updates would."""
+    for statement in (
+        f"CREATE INDEX mixed_up ON {shape.name} (hashint8(n))",
+        f"CLUSTER {shape.name} USING mixed_up",
+        "DROP INDEX mixed_up",
+        f"VACUUM (FREEZE, ANALYZE) {shape.name}",
+        "CHECKPOINT",
+    ):
+        replica.execute(statement)
+
+
+def race_databases(race: Race, shape: Shape, source: Database, copy: Copy, scratch: Path) -> None:
+    label, tools = f"{shape.name} | PostgreSQL to {copy.label}", database_tools(source, copy, shape, scratch)
+    scan = time_together(plain_scan(shape.name, {"dsn": source.dsn}), plain_scan(shape.name, copy.connection))
+    race.report(label, tools, EQUAL, scan)
+    with copy.drifted(shape, source.dsn, scratch):
+        race.report(label, tools, PLANTED, scan)
+
+
+def race_files(race: Race, shape: Shape, source: Database, embedded: Copy, scratch: Path) -> None:
+    original, target = scratch / "source.parquet", scratch / "target.parquet"
+    embedded.execute(f"COPY {shape.name} TO '{original}'")
+    tools = file_tools(original, target, shape)
+    for expected in (EQUAL, PLANTED):
+        with embedded.drifted(shape, source.dsn, scratch) if expected == PLANTED else contextlib.nullcontext():
+            for label, options in (("Parquet", ""), ("Parquet in other row groups", "(ROW_GROUP_SIZE 200000)")):
+                embedded.execute(f"COPY {shape.name} TO '{target}' {options}")
+                scan = time_together(*(plain_scan(f"'{file}'", {}) for file in (original, target)))
+                race.report(f"{shape.name} | Parquet to {label}", tools, expected, scan)
 
 
 def race_shape(race: Race, shape: Shape, scratch: Path) -> None:
@@ -148,20 +183,11 @@ def race_shape(race: Race, shape: Shape, scratch: Path) -> None:
         source = server.create_database()
         create(source.dsn, shape)
         embedded, replica = copies_of(source, shape, scratch)
-        files = [scratch / name for name in ("source.parquet", "equal.parquet", "drifted.parquet")]
-        for file in files[:2]:
-            embedded.execute(f"COPY {shape.name} TO '{file}'")
-        for copy in (replica, embedded):
-            label, tools = f"{shape.name} | PostgreSQL to {copy.label}", database_tools(source, copy, shape, scratch)
-            scan = time_together(plain_scan(shape.name, {"dsn": source.dsn}), plain_scan(shape.name, copy.connection))
-            race.report(label, tools, EQUAL, scan)
-            with copy.drifted(shape, source.dsn, scratch):
-                race.report(label, tools, PLANTED, scan)
-                if copy is embedded:
-                    embedded.execute(f"COPY {shape.name} TO '{files[2]}'")
-        scan = time_together(*(plain_scan(f"'{file}'", {}) for file in files[:2]))
-        for file, expected in zip(files[1:], (EQUAL, PLANTED), strict=True):
-            race.report(f"{shape.name} | Parquet to Parquet", file_tools(files[0], file, shape), expected, scan)
+        race_databases(race, shape, source, replica, scratch)
+        shuffle(replica, shape)
+        race_databases(race, shape, source, dataclasses.replace(replica, label="PostgreSQL in another order"), scratch)
+        race_databases(race, shape, source, embedded, scratch)
+        race_files(race, shape, source, embedded, scratch)
 
 
 def main() -> None:

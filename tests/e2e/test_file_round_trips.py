@@ -52,7 +52,7 @@ def test_json_keeps_numbers_and_strings(lake, draw):
         text, number = text_from(draw), number_from(draw)
         string = json.dumps(text, ensure_ascii=draw.random() < 0.5)
         document = f"[{number_from(draw)},{number_from(draw)} , {{{string}:{number_from(draw)}}}, {string}]"
-        rows.append((key, text, number.removeprefix("-") if number == "-0" else number, document))
+        rows.append((key, text, number, document))
         lines.append(f'{{"id":{key}, "a.5,\\t:1e/~": {string}, "\\u006e.\\u0035":\t{number} ,"doc":{document}}}\n')
     load_source(lake, '"a.5,\t:1e/~" text, "n.5" text, doc json', [*rows, (-1, None, None, "[0]")])
     lake.write("t.jsonl", "".join(lines) + '{"id": -1, "doc": [1e-400]}')
