@@ -48,23 +48,25 @@ struct Read {
   bool in_batches = false;
 };
 
-// Rows that are stored together, and can be hashed without being decoded.
+// Rows that are stored together, and can be hashed without being decoded. Two blocks hold the same rows when their
+// outlines and their prints agree.
 struct Block {
   Slice positions;  // It has an end, and is not empty.
-  // Blocks that agree in both hold the same rows, if their tables have the same columns.
   std::string outline;
   std::function<std::uint64_t(std::uint64_t seed, const std::stop_token& stop)> print;
 };
 
-// Reads many small slices in one statement. The Read itself has no slice, and its plan no filter.
+// Reads many small slices of a server's table in one statement. The Read itself has no slice.
 class SliceReader {
  public:
   virtual ~SliceReader() = default;
 
   // Delivers Projection::values of the first row of each slice that has one.
   virtual void first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) = 0;
-  // One for each slice. Only for a plan that hashes itself.
+  // One for each slice.
   [[nodiscard]] virtual std::vector<Sum> slice_sums(const Read& read, std::span<const Slice> slices) = 0;
+  // Of all the slices together.
+  [[nodiscard]] virtual Sums bucket_sums(const Read& read, std::span<const Slice> slices, const Buckets& buckets) = 0;
 };
 
 // One table. Every call is one short read, may be made from several threads at once, and throws Error on a failure
@@ -95,8 +97,7 @@ class TableReader {
 
   // Whether every read since the table was opened must have given the same rows. False when it cannot tell.
   [[nodiscard]] virtual bool is_unchanged(const std::stop_token& /*stop*/) { return false; }
-  // An integer column that hashes the stored bits of these. Only readers of one family agree on it, and there is one
-  // such family. Nothing when the engine has no such function.
+  // An integer column that hashes the stored bits of these. Only DuckDB has one, so any two readers agree on it.
   [[nodiscard]] virtual std::optional<Column> digest_of(std::span<const Column> /*columns*/,
                                                         std::uint64_t /*seed*/) const {
     return std::nullopt;
@@ -104,8 +105,8 @@ class TableReader {
   // In the order of their positions. There need not be one for every row.
   [[nodiscard]] virtual std::vector<Block> blocks(const std::stop_token& /*stop*/) { return {}; }
 
-  // Lasts as long as the reader. Null when a statement can read only one slice.
-  [[nodiscard]] virtual SliceReader* slice_reader() { return nullptr; }
+  // Lasts as long as the reader. Null unless it suits the plan, the extent tells positions, and an index finds keys.
+  [[nodiscard]] virtual SliceReader* slice_reader(const SidePlan& /*plan*/) { return nullptr; }
   // Lasts as long as the reader. Null when the table can only be read row by row.
   [[nodiscard]] virtual Aggregates* aggregates() { return nullptr; }
 

@@ -22,8 +22,8 @@ void install_function(void* connection, const char* name, int result_type, Purit
   void* function = duckdb_create_scalar_function();
   duckdb_scalar_function_set_name(function, name);
   duckdb_scalar_function_set_varargs(function, Type(duckdb_create_logical_type(kAny)).get());
-  const Type result(result_type == kListOfTexts ? duckdb_create_list_type(Type(duckdb_create_logical_type(kText)).get())
-                                                : duckdb_create_logical_type(result_type));
+  const Type result(result_type == kList ? duckdb_create_list_type(Type(duckdb_create_logical_type(kText)).get())
+                                         : duckdb_create_logical_type(result_type));
   duckdb_scalar_function_set_return_type(function, result.get());
   duckdb_scalar_function_set_special_handling(function);
   if (purity == Purity::has_effects) duckdb_scalar_function_set_volatile(function);

@@ -15,18 +15,18 @@ namespace driftd::duckdb {
 inline constexpr int kBoolean = 1;
 inline constexpr int kBigint = 5;
 inline constexpr int kText = 17;
-inline constexpr int kListOfTexts = 24;
+inline constexpr int kList = 24;
 inline constexpr int kUuid = 27;
 
 enum class Purity : std::uint8_t { pure, has_effects };
 
-// The function takes any arguments, and is called for NULLs too.
+// The function takes any arguments, and is called for NULLs too. A list that it returns is of texts.
 void install_function(void* connection, const char* name, int result_type, Purity purity, DuckdbCallback callback);
 
 struct Layout {
   int type = 0;
   std::string format;     // See ArrowColumn.
-  std::size_t width = 0;  // The bytes of each value or handle. None when driftd cannot read them.
+  std::size_t width = 0;  // The bytes of each value or handle. Zero when driftd cannot read them.
   bool handles = false;
 };
 

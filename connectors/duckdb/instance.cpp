@@ -25,6 +25,29 @@ std::map<std::string, std::string> with_defaults(std::map<std::string, std::stri
 
 }  // namespace
 
+// Keeps DuckDB's workers for a query that wants them. A slice does not: other slices use the cores, and its caller
+// would spin while a worker ran its last task.
+class Instance::Threads {
+ public:
+  Threads(Instance& instance, bool wanted) : instance_(instance), wanted_(wanted) {
+    const std::scoped_lock lock(instance.mutex_);
+    const std::size_t threads = wanted || instance.parallel_queries_ > 0 ? instance.most_threads_ : 1;
+    if (threads != instance.threads_) instance.keeper_.run(fmt::format("SET threads = {}", threads));
+    instance.threads_ = threads;
+    instance.parallel_queries_ += wanted ? 1 : 0;
+  }
+  ~Threads() {
+    const std::scoped_lock lock(instance_.mutex_);
+    instance_.parallel_queries_ -= wanted_ ? 1 : 0;
+  }
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+ private:
+  Instance& instance_;
+  bool wanted_;
+};
+
 Instance::Instance(std::map<std::string, std::string> options, std::size_t threads, int first_megabytes)
     : database_(with_defaults(std::move(options), first_megabytes)),
       keeper_(database_),
@@ -42,7 +65,7 @@ void Instance::execute(const std::string& sql) {
 void Instance::read(const std::string& setup, const Query& query, Duration limit, const std::stop_token& stop,
                     const ValueSink& sink) {
   Connection connection(database_);
-  const auto workers = workers_for(query);
+  const Threads threads(*this, !query.sliced);
   if (!setup.empty()) connection.run(setup);
   const Alarm alarm(limit, stop, [&] { connection.cancel(); });
   try {
@@ -56,15 +79,6 @@ void Instance::read(const std::string& setup, const Query& query, Duration limit
     throw;
   }
   alarm.throw_if_rang();
-}
-
-// While a worker has a query's last task, the caller spins. A slice is better off without them.
-std::shared_ptr<void> Instance::workers_for(const Query& query) {
-  const std::scoped_lock lock(mutex_);
-  const std::size_t threads = query.sliced && workers_.use_count() == 1 ? 1 : most_threads_;
-  if (threads != threads_) keeper_.run(fmt::format("SET threads = {}", threads));
-  threads_ = threads;
-  return query.sliced ? nullptr : workers_;
 }
 
 bool Instance::allow_more_memory() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 #include <stop_token>
 #include <string>
@@ -25,8 +24,8 @@ class Instance {
             const ValueSink& sink);
 
  private:
-  // The threads stay for as long as the result is held.
-  [[nodiscard]] std::shared_ptr<void> workers_for(const Query& query);
+  class Threads;
+
   bool allow_more_memory();
 
   Database database_;
@@ -34,7 +33,7 @@ class Instance {
   Connection keeper_;
   std::size_t most_threads_;
   std::size_t threads_ = 1;
-  std::shared_ptr<void> workers_ = std::make_shared<bool>();
+  int parallel_queries_ = 0;
   int megabytes_;
 };
 

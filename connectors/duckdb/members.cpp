@@ -71,8 +71,8 @@ void call(void* call, void* chunk, void* result) noexcept try {
 }  // namespace
 
 void install_members(void* connection) {
-  install_function(connection, kDocuments, kListOfTexts, Purity::pure, call<MemberAs::document>);
-  install_function(connection, kTexts, kListOfTexts, Purity::pure, call<MemberAs::text>);
+  install_function(connection, kDocuments, kList, Purity::pure, call<MemberAs::document>);
+  install_function(connection, kTexts, kList, Purity::pure, call<MemberAs::text>);
 }
 
 std::string members_expression(const std::string& record, const std::vector<std::string>& names, MemberAs as) {

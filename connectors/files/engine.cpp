@@ -48,7 +48,7 @@ class FilesDialect final : public duckdb::DuckdbDialect {
   std::vector<std::int64_t> starts_;
 };
 
-std::string digest_of(const Files& files, std::initializer_list<std::string File::*> parts) {
+std::string hash_of(const Files& files, std::initializer_list<std::string File::*> parts) {
   std::string text;
   for (const File& file : files) {
     for (const auto part : parts) pack_cell(file.*part, text);
@@ -56,7 +56,7 @@ std::string digest_of(const Files& files, std::initializer_list<std::string File
   return to_hex(sha256(text));
 }
 
-std::string generation_of(const Survey& survey) { return digest_of(survey.files, {&File::path, &File::version}); }
+std::string generation_of(const Survey& survey) { return hash_of(survey.files, {&File::path, &File::version}); }
 
 class FilesEngine final : public Engine {
  public:
@@ -81,7 +81,7 @@ class FilesEngine final : public Engine {
     };
     TableInfo& info = table->info;
     info.name = name;
-    info.identity = digest_of(survey->files, {&File::identity});
+    info.identity = hash_of(survey->files, {&File::identity});
     info.location = storage_->location();
     info.columns = survey->layout.columns;
     if (survey->layout.omits_nulls) {
@@ -91,7 +91,7 @@ class FilesEngine final : public Engine {
     add_extent(*survey, *dialect, info);
     if (info.extent.position) {
       table->blocks = [survey, storage = storage_](Endpoint& through, const std::stop_token& token) {
-        return row_groups_of({*storage, through, token}, survey->files, survey->layout.file_rows);
+        return row_groups_of({*storage, through, token}, survey->files, survey->layout);
       };
     }
     return table;
@@ -122,7 +122,14 @@ class FilesEngine final : public Engine {
     info.parallelism = storage_->threads();
     const auto stride = std::max(kFewestRows, rows / (4 * static_cast<std::int64_t>(info.parallelism)));
     info.extent = {rows, stride, generation_of(survey), true};
-    info.extent.position = dialect.position();
+    // A slice opens every file, and decodes a whole row group to give any of its rows.
+    constexpr std::int64_t kFewestScattered = 8;
+    constexpr std::int64_t kRowsWorthOpeningAFile = 2000;
+    constexpr std::int64_t kRowsInAGroup = 100'000;
+    const std::int64_t scattered =
+        std::min(kFewestScattered + (rows / kRowsInAGroup), rows / std::ssize(file_rows) / kRowsWorthOpeningAFile);
+    info.extent.most_scattered = static_cast<std::size_t>(scattered);
+    if (scattered >= kFewestScattered) info.extent.position = dialect.position();
     const auto& group_rows = survey.layout.group_rows;
     std::inclusive_scan(group_rows.begin(), group_rows.end(), std::back_inserter(info.extent.block_ends));
   }

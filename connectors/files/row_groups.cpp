@@ -4,6 +4,8 @@
 
 #include <filesystem>
 #include <fstream>
+#include <ranges>
+#include <set>
 
 #include "core/scan/xxh3.h"
 
@@ -51,28 +53,43 @@ std::string partition_of(const File& file) {
   return folders;
 }
 
+// The other parts have a say in a column's type, and in whether a folder's name gives its values.
+std::uint64_t hash_of_reading(const Layout& layout) {
+  std::uint64_t hash = 0;
+  for (const Column& column : layout.columns)
+    hash = Xxh3::hash(fmt::format("{:?}{:?}{}", column.name, column.type, column == text_column(column.name)), hash);
+  return hash;
+}
+
+// Some writers understate a chunk's size, and DuckDB reads on. So each reaches to the next, or to the end of the file.
+void close_gaps(const File& file, std::map<std::int64_t, Group>& groups) {
+  std::set<std::int64_t> starts{static_cast<std::int64_t>(file.bytes)};
+  for (const auto& group : groups | std::views::values) {
+    for (const Chunk& chunk : group.chunks | std::views::values) starts.insert(chunk.start);
+  }
+  for (auto& group : groups | std::views::values) {
+    for (Chunk& chunk : group.chunks | std::views::values) {
+      const auto next = starts.upper_bound(chunk.start);
+      if (next != starts.end()) chunk.bytes = std::max(chunk.bytes, *next - chunk.start);
+    }
+  }
+}
+
 // By path and number.
 std::map<std::string, std::map<std::int64_t, Group>> groups_in(const Access& access, const Files& files) {
-  const std::string list = list_literal(access.storage, files);
   std::map<std::string, std::map<std::int64_t, Group>> groups;
   const std::string chunks = fmt::format(
       "SELECT file_name, row_group_id, row_group_num_rows, column_id, start, total_compressed_size, "
       "concat_ws('|', column_id, type, compression, num_values, total_compressed_size, data_page_offset - start) FROM "
       "(SELECT *, if(dictionary_page_offset >= 4, dictionary_page_offset, data_page_offset) AS start FROM "
       "parquet_metadata({}))",
-      list);
+      list_literal(access.storage, files));
   access.endpoint.run({.sql = chunks}, access.stop, [&](std::span<const Value> row) {
     Group& group = groups[std::string(text_of(row[0]))][integer_of(row[1])];
     group.rows = integer_of(row[2]);
     group.chunks[integer_of(row[3])] = {integer_of(row[4]), integer_of(row[5])};
     group.outline += Xxh3::hash(text_of(row[6]), 0);
   });
-  // Before 1.2.9, parquet-mr understated the size of a chunk.
-  for (const auto& row : access.fetch(fmt::format("SELECT file_name FROM parquet_file_metadata({}) WHERE "
-                                                  "regexp_matches(created_by, '^parquet-mr($| version 1[.][0-2][.])')",
-                                                  list))) {
-    groups.erase(row[0]);
-  }
   return groups;
 }
 
@@ -90,7 +107,9 @@ std::map<std::string, std::uint64_t> schemas_of(const Access& access, const File
   return schemas;
 }
 
-std::vector<Block> row_groups_of(const Access& access, const Files& files, const std::vector<std::int64_t>& file_rows) {
+std::vector<Block> row_groups_of(const Access& access, const Files& files, const Layout& layout) {
+  const auto& file_rows = layout.file_rows;
+  const std::uint64_t reading = hash_of_reading(layout);
   auto schemas = schemas_of(access, files);
   auto groups = groups_in(access, files);
   std::vector<Block> blocks;
@@ -99,14 +118,16 @@ std::vector<Block> row_groups_of(const Access& access, const Files& files, const
     const File& file = files[index];
     const std::size_t earlier = blocks.size();
     std::int64_t position = file_start;
+    close_gaps(file, groups[file.path]);
     for (const auto& [number, group] : groups[file.path]) {
       if (group.rows <= 0) continue;
       std::vector<Chunk> chunks;
       chunks.reserve(group.chunks.size());
       for (const auto& entry : group.chunks) chunks.push_back(entry.second);
-      blocks.push_back({{position, position + group.rows},
-                        fmt::format("{} {} {} {}", schemas[file.path], group.rows, group.outline, partition_of(file)),
-                        std::bind_front(print_of, file.path, std::move(chunks))});
+      blocks.push_back(
+          {{position, position + group.rows},
+           fmt::format("{} {} {} {} {}", reading, schemas[file.path], group.rows, group.outline, partition_of(file)),
+           std::bind_front(print_of, file.path, std::move(chunks))});
       position += group.rows;
     }
     if (position != file_start + file_rows[index]) blocks.resize(earlier);

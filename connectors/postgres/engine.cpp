@@ -26,8 +26,10 @@ std::string heaps_of(std::string_view relation) {
       relation);
 }
 
-// Its seed stands for the unit of positions, since a saved sweep may not go on under another.
-constexpr std::string_view kGeneration = "hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), 2048)";
+// Seeded with the slots in a page, so that a sweep that was saved with other positions starts again.
+std::string generation_of_heaps() {
+  return fmt::format("hashtextextended(string_agg(h.relfilenode::text, ',' ORDER BY h.oid), {})", kSlotsInAPage);
+}
 
 // The row of facts_query, in its order.
 struct Facts {
@@ -78,7 +80,7 @@ std::string facts_query(const std::string& relation) {
       "sum(pg_relation_size(h.oid) / current_setting('block_size')::int * "
       "CASE WHEN h.reltuples > 0 AND h.relpages > 0 THEN h.reltuples / h.relpages ELSE 80 END)::int8, {} {}) s "
       "WHERE c.oid = to_regclass({}) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')",
-      kGeneration, heaps_of("c.oid"), literal(relation));
+      generation_of_heaps(), heaps_of("c.oid"), literal(relation));
 }
 
 // The name of the one table that matches when case is ignored.
@@ -151,8 +153,8 @@ void add_storage(const Facts& facts, Table& table) {
   // A standby's snapshot does not list the running transactions.
   table.write_mark_query = "SELECT concat_ws(' ', pg_current_snapshot(), pg_last_wal_replay_lsn())";
   table.written_since = written_since;
-  table.generation =
-      generation_from(fmt::format("SELECT {} {}", kGeneration, heaps_of(fmt::format("'{}'::oid", table.oid))));
+  table.generation = generation_from(
+      fmt::format("SELECT {} {}", generation_of_heaps(), heaps_of(fmt::format("'{}'::oid", table.oid))));
 }
 
 class PostgresEngine final : public Engine, public FunctionCatalogue {

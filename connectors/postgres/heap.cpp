@@ -23,9 +23,8 @@ std::string for_each_slice(const std::string& select, std::span<const Slice> sli
     ends.push_back(quoted_name(ctid_of(slice.to.value_or(kPastAllPages))));
   }
   return fmt::format(
-      "SELECT driftd_slice.driftd_number, driftd_found.* FROM ROWS FROM (unnest('{{{}}}'::tid[]), "
-      "unnest('{{{}}}'::tid[])) WITH ORDINALITY AS driftd_slice(driftd_start, driftd_end, driftd_number), "
-      "LATERAL ({}) AS driftd_found",
+      R"(SELECT "driftd slice".number, "driftd found".* FROM ROWS FROM (unnest('{{{}}}'::tid[]), unnest('{{{}}}'::tid[])) )"
+      R"(WITH ORDINALITY AS "driftd slice"(start, stop, number), LATERAL ({}) AS "driftd found")",
       fmt::join(starts, ","), fmt::join(ends, ","), select);
 }
 
@@ -41,8 +40,6 @@ Column heap_position() {
           .kind = Kind::integer};
 }
 
-SliceLoop heap_loop() {
-  return {"ctid >= driftd_slice.driftd_start AND ctid < driftd_slice.driftd_end", for_each_slice};
-}
+SliceLoop heap_loop() { return {R"(ctid >= "driftd slice".start AND ctid < "driftd slice".stop)", for_each_slice}; }
 
 }  // namespace driftd::postgres

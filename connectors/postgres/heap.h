@@ -8,7 +8,7 @@
 // A row's position is its ctid: the number of its page, and of its slot there.
 namespace driftd::postgres {
 
-inline constexpr std::int64_t kSlotsInAPage = 2048;  // More than the largest page has.
+inline constexpr std::int64_t kSlotsInAPage = 2048;  // Even a page of 32 KB has fewer.
 
 [[nodiscard]] std::string heap_condition(const Slice& slice);
 // These two are only for a table without partitions, whose rows would share positions.

@@ -252,6 +252,15 @@ std::string Conditions::clause() const {
   return terms.empty() ? "" : fmt::format(" WHERE {}", fmt::join(terms, " AND "));
 }
 
+bool seeks_keys(const Dialect& dialect, const SidePlan& plan) {
+  const auto is_matched_as_stored = [&](const PlannedColumn& planned) {
+    const KeyMatcher matcher(dialect, planned);
+    return matcher.applies() && matcher.expression() == dialect.identifier(planned.column.name);
+  };
+  return std::ranges::all_of(plan.key(), is_matched_as_stored) &&
+         std::ranges::any_of(plan.key(), [](const PlannedColumn& planned) { return planned.column.indexed; });
+}
+
 std::string timestamp_constant(const Dialect& dialect, const Column& column, Moment moment) {
   std::string text;
   append_timestamp(moment, false, text);

@@ -26,4 +26,7 @@ struct Conditions {
 // The bucket of an integer column, for buckets by range.
 [[nodiscard]] std::string range_bucket(const HashDialect& hashes, const Column& column, const Buckets& buckets);
 
+// Whether an index finds any key of the plan by its constants.
+[[nodiscard]] bool seeks_keys(const Dialect& dialect, const SidePlan& plan);
+
 }  // namespace driftd

@@ -168,30 +168,14 @@ Query rows_query(const SqlTable& table, const Read& read, Projection projection)
   return query;
 }
 
-Query slice_sums_query(const SqlTable& table, const Read& read, std::span<const Slice> slices) {
-  const SliceLoop& loop = table.slice_loop.value();
+Query total_query(const SqlTable& table, const Read& read) {
   const HashSql hashes(*table.dialect, read);
   Conditions conditions(*table.dialect, read);
-  add_term(conditions, loop.condition);
   add_term(conditions, hashes.not_excluded(hashes.key()));
   const std::string sum = table.dialect->hashes()->sum_of(hashes.row_from(hashes.key(), hashes.row_part()));
-  const std::string select =
-      fmt::format("SELECT count(*), coalesce({}, 0) FROM {}{}", sum, table.relation, conditions.clause());
-  return {.sql = loop.around(select, slices),
+  return {.sql = fmt::format("SELECT count(*), coalesce({}, 0) FROM {}{}", sum, table.relation, conditions.clause()),
           .purpose = Query::Purpose::summary,
-          .kinds = {Kind::integer, Kind::integer},
-          .seeks = true};
-}
-
-Query first_rows_query(const SqlTable& table, const Read& read, std::span<const Slice> slices) {
-  const SliceLoop& loop = table.slice_loop.value();
-  SidePlan plan = read.plan;
-  plan.filter = loop.condition;
-  Query query = rows_query(table, {plan, read.hashing, read.scope}, Projection::values);
-  query.sql = loop.around(query.sql + " LIMIT 1", slices);
-  query.kinds.insert(query.kinds.begin(), Kind::integer);
-  query.seeks = true;
-  return query;
+          .kinds = {Kind::integer}};
 }
 
 Query column_hashes_query(const SqlTable& table, const Read& read) {

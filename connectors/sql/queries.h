@@ -26,10 +26,8 @@ struct Preamble {
 };
 
 [[nodiscard]] Query rows_query(const SqlTable& table, const Read& read, Projection projection);
-// These two are for a table with a SliceLoop, and give the number of the slice first. Then come a count and a sum, or
-// the planned columns of one row.
-[[nodiscard]] Query slice_sums_query(const SqlTable& table, const Read& read, std::span<const Slice> slices);
-[[nodiscard]] Query first_rows_query(const SqlTable& table, const Read& read, std::span<const Slice> slices);
+// Gives one count and one sum.
+[[nodiscard]] Query total_query(const SqlTable& table, const Read& read);
 // Gives the first column's value, and then the hash of each planned column as if it were the whole key.
 [[nodiscard]] Query column_hashes_query(const SqlTable& table, const Read& read);
 // Gives the key's values.

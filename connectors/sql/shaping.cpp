@@ -33,7 +33,7 @@ class Shaper {
     add_filter();
     add_expressions();
     result_.reads_others = result_.reads_others || calls_reading_function();
-    // A table's storage says nothing of whatever else its values come from.
+    // The rows may then change while the table's storage does not.
     if (result_.reads_others) {
       result_.read->version.clear();
       result_.read->is_unchanged = nullptr;

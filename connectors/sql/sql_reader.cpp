@@ -1,5 +1,6 @@
 #include "connectors/sql/sql_reader.h"
 
+#include "connectors/sql/conditions.h"
 #include "connectors/sql/guard.h"
 #include "connectors/sql/queries.h"
 #include "connectors/sql/sql_aggregates.h"
@@ -20,6 +21,10 @@ std::uint64_t wrapped(const Value& value) {
   std::uint64_t number = 0;
   for (const char digit : digits) number = (number * 10) + static_cast<std::uint64_t>(digit - '0');
   return negative ? -number : number;
+}
+
+void add_bucket(std::span<const Value> values, Sums& sums) {
+  sums[static_cast<std::int64_t>(wrapped(values[0]))] += {wrapped(values[1]), wrapped(values[2])};
 }
 
 std::vector<Read> parts_of(const Read& read, const SqlTable& table, Endpoint& endpoint) {
@@ -99,17 +104,44 @@ void SqlReader::run(const Query& query, const std::stop_token& stop, const Value
 Sums SqlReader::checksums(const Read& read, const Buckets& buckets) {
   Sums sums;
   for (const Read& part : parts_of(read, *table_, *endpoint_)) {
-    endpoint_->run(checksum_query(*table_, part, buckets), read.stop, [&](std::span<const Value> values) {
-      sums[static_cast<std::int64_t>(wrapped(values[0]))] += {wrapped(values[1]), wrapped(values[2])};
-    });
+    endpoint_->run(checksum_query(*table_, part, buckets), read.stop,
+                   [&](std::span<const Value> values) { add_bucket(values, sums); });
   }
   return sums;
+}
+
+// A filter may lead a server to an index, which it would then walk for each slice.
+SliceReader* SqlReader::slice_reader(const SidePlan& plan) {
+  const bool suits = plan.filter.empty() && plan.delete_marks.empty() && seeks_keys(*table_->dialect, plan);
+  return suits && table_->slice_loop && info().extent.position ? this : nullptr;
+}
+
+void SqlReader::for_each_slice(const Read& read, std::span<const Slice> slices,
+                               const std::function<Query(const Read&)>& make, const ValueSink& sink) {
+  const SliceLoop& loop = table_->slice_loop.value();
+  SidePlan plan = read.plan;
+  plan.filter += (plan.filter.empty() ? "" : " AND ") + loop.condition;
+  Query query = make({plan, read.hashing, read.scope});
+  query.sql = loop.around(query.sql, slices);
+  query.kinds.insert(query.kinds.begin(), Kind::integer);
+  query.seeks = true;
+  run(query, read.stop, sink);
+}
+
+void SqlReader::first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) {
+  const auto first_row = [&](const Read& each) {
+    Query query = rows_query(*table_, each, Projection::values);
+    query.sql += " LIMIT 1";
+    return query;
+  };
+  for_each_slice(read, slices, first_row, [&](std::span<const Value> values) { sink({values.subspan(1)}); });
 }
 
 std::vector<Sum> SqlReader::slice_sums(const Read& read, std::span<const Slice> slices) {
   std::vector<Sum> sums(slices.size());
   std::size_t delivered = 0;
-  run(slice_sums_query(*table_, read, slices), read.stop, [&](std::span<const Value> values) {
+  const auto total = [&](const Read& each) { return total_query(*table_, each); };
+  for_each_slice(read, slices, total, [&](std::span<const Value> values) {
     sums.at(wrapped(values[0]) - 1) = {wrapped(values[1]), wrapped(values[2])};
     ++delivered;
   });
@@ -117,9 +149,11 @@ std::vector<Sum> SqlReader::slice_sums(const Read& read, std::span<const Slice> 
   return sums;
 }
 
-void SqlReader::first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) {
-  run(first_rows_query(*table_, read, slices), read.stop,
-      [&](std::span<const Value> values) { sink({values.subspan(1)}); });
+Sums SqlReader::bucket_sums(const Read& read, std::span<const Slice> slices, const Buckets& buckets) {
+  Sums sums;
+  const auto grouped = [&](const Read& each) { return checksum_query(*table_, each, buckets); };
+  for_each_slice(read, slices, grouped, [&](std::span<const Value> values) { add_bucket(values.subspan(1), sums); });
+  return sums;
 }
 
 void SqlReader::rows(const Read& read, Projection projection, const RowSink& sink) {

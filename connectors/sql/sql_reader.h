@@ -28,7 +28,7 @@ class SqlReader final : public TableReader, private SliceReader {
   [[nodiscard]] bool is_unchanged(const std::stop_token& stop) override;
   [[nodiscard]] std::optional<Column> digest_of(std::span<const Column> columns, std::uint64_t seed) const override;
   [[nodiscard]] std::vector<Block> blocks(const std::stop_token& stop) override;
-  [[nodiscard]] SliceReader* slice_reader() override { return table_->slice_loop ? this : nullptr; }
+  [[nodiscard]] SliceReader* slice_reader(const SidePlan& plan) override;
   [[nodiscard]] Aggregates* aggregates() override { return aggregates_.get(); }
 
   [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
@@ -39,6 +39,10 @@ class SqlReader final : public TableReader, private SliceReader {
  private:
   void first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) override;
   [[nodiscard]] std::vector<Sum> slice_sums(const Read& read, std::span<const Slice> slices) override;
+  [[nodiscard]] Sums bucket_sums(const Read& read, std::span<const Slice> slices, const Buckets& buckets) override;
+  // Runs the query that `make` gives for each slice. The sink's first value is the number of the slice, from 1.
+  void for_each_slice(const Read& read, std::span<const Slice> slices, const std::function<Query(const Read&)>& make,
+                      const ValueSink& sink);
   void rows_at_once(const Read& read, Projection projection, const RowSink& sink);
   void run(const Query& query, const std::stop_token& stop, const ValueSink& sink);
 

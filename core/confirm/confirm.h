@@ -15,7 +15,7 @@ class Confirmation {
  public:
   Confirmation(Context& context, Ledger& ledger);
 
-  // Takes the rows that a scan has read of a suspect, for as long as their table does not change.
+  // Keeps the rows that a scan has read of a suspect, which spares a look at a table that has not changed.
   void remember(const Pairing& pairing);
   // An attended check goes on to the end, or until the fence is overdue. An unattended one waits only a moment.
   Steps run(bool include_confirmed);

@@ -131,12 +131,9 @@ void Ledger::adopt(const Context& context) {
     last_sweep_began = verified_through = cutoff = std::nullopt;
   }
   const auto rewritten = [&](std::size_t side) {
+    const Cursor& cursor = unfinished_sweep->cursors[side];
     // The sums of a side that one statement has read stay true of that moment.
-    const auto outdated = [&](const Cursor& cursor) {
-      return cursor.next > 0 && cursor.generation != context.reader(side).info().extent.generation;
-    };
-    const auto& alignment = unfinished_sweep->alignment;
-    return outdated(unfinished_sweep->cursors[side]) || (alignment && outdated(alignment->cursors[side]));
+    return cursor.next > 0 && cursor.generation != context.reader(side).info().extent.generation;
   };
   if (unfinished_sweep && std::ranges::any_of(kSides, rewritten)) unfinished_sweep.reset();
 }

@@ -64,7 +64,7 @@ auto fields(Moment& m) { return std::tie(m.seconds, m.nanos); }
 auto fields(TimeRange& r) { return std::tie(r.first, r.last); }
 auto fields(Cursor& c) { return std::tie(c.next, c.stride, c.done, c.generation); }
 auto fields(Slice& s) { return std::tie(s.from, s.to); }
-auto fields(Alignment& a) { return std::tie(a.cursors, a.rest, a.equal_rows, a.equal_stretches); }
+auto fields(Alignment& a) { return std::tie(a.differing, a.differing_sums, a.recent, a.recently_differing); }
 auto fields(ScanPosition& p) {
   return std::tie(p.seed, p.began, p.source_began, p.buckets, p.fresh, p.in_flight, p.write_marks, p.cursors, p.sums,
                   p.hashed_only_here, p.alignment);

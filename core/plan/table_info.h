@@ -67,6 +67,7 @@ struct Extent {
   bool fragile = false;                  // Any write ends the generation, so it suits only a check that never pauses.
   std::vector<std::int64_t> block_ends;  // Optional, rising. A block that two slices share is decoded twice.
   std::optional<Column> position;        // Optional. It reads a row's position, which no other row has.
+  std::size_t most_scattered = 0;        // Of a fragile extent: the small slices that cost less than one scan.
 };
 
 struct TableInfo {

@@ -1,160 +1,114 @@
 #include "core/scan/align.h"
 
 #include <algorithm>
-#include <map>
 
-#include "core/scan/scoped_read.h"
+#include "core/scan/anchors.h"
+#include "core/scan/bisect.h"
 
 namespace driftd {
 namespace {
 
-constexpr std::uint64_t kFewestRowsInAStretch = 4096;
-constexpr std::uint64_t kUsualStretches = 1024;  // In a table.
-constexpr std::int64_t kFirstStretches = 16;     // In a round.
-constexpr std::int64_t kFewestStretches = 8;
-constexpr std::int64_t kMostStretches = 2048;
-constexpr std::size_t kOneInSoManyMayDiffer = 4;  // Past that, summing them twice costs more than the others save.
-constexpr std::int64_t kFewestLeftOver = 64;      // Each takes a statement in every later pass.
+// A table has up to so many stretches of at least so many rows, and more where they would be too long.
+constexpr std::uint64_t kStretchesInATable = 1024;
+constexpr std::uint64_t kRowsInAStretch = 4096;
+constexpr std::int64_t kStretchesInAFirstSlice = 8;
 
-// A row that both sides have.
-struct Anchor {
-  PerSide<std::int64_t> positions{};
-  std::int64_t range = 0;  // Its bucket, if those are ranges.
-};
+constexpr std::int64_t kFewestInARound = 2;
+constexpr std::int64_t kMostInTheFirstRound = 16;
+constexpr std::int64_t kMostInARound = 2048;
+constexpr std::int64_t kFirstSlicesInALane = 4;
+constexpr std::int64_t kTargetSpread = 3;  // The copy's rows may take this many times the room.
+constexpr std::int64_t kLongestEnd = 4;    // In stretches.
+constexpr std::uint64_t kRecentStretches = 32;
+constexpr std::uint64_t kOneInSoManyMayDiffer = 4;  // Past that, summing them twice costs more than the others save.
+constexpr std::uint64_t kAlwaysMayDiffer = 2;
+constexpr std::size_t kMostScattered = 64;  // Each takes a statement in every later pass.
 
-// Keeps those that lie between their neighbours on both sides.
-std::vector<Anchor> in_one_order(const std::vector<Anchor>& anchors, std::int64_t target_from) {
-  std::vector<Anchor> kept;
-  for (auto anchor = anchors.begin(); anchor != anchors.end(); ++anchor) {
-    const std::int64_t position = anchor->positions[kTarget];
-    const bool before_next = anchor + 1 == anchors.end() || position < (anchor + 1)->positions[kTarget];
-    if (before_next && position > (kept.empty() ? target_from : kept.back().positions[kTarget]))
-      kept.push_back(*anchor);
-  }
-  return kept;
+bool is_whole(const Region& differing) { return differing[kSource].size() <= kMostScattered; }
+
+const Extent& extent_of(const Context& context, std::size_t side) { return context.reader(side).info().extent; }
+
+SliceReader& slices_of(const Context& context, std::size_t side) {
+  return *context.reader(side).slice_reader(context.plan.sides[side]);
 }
 
-// Compares the next stretches. It changes the position only when all its reads have returned.
+// Sums the next stretches. It changes the position only when all its reads have returned.
 class Round {
  public:
-  Round(Context& context, const Hashing& hashing, const PerSide<Scope>& scopes, ScanPosition& position)
-      : context_(context), hashing_(hashing), scopes_(scopes), position_(position), state_(position.alignment.value()) {
-    const std::uint64_t rows = std::max<std::uint64_t>(context.reader(kSource).info().estimated_rows.value_or(0), 1);
-    const auto in_table = std::clamp<std::uint64_t>(rows / kFewestRowsInAStretch, 1, kUsualStretches);
-    const Extent& source = extent(kSource);
-    stretch_ =
-        1 + std::min(source.positions / static_cast<std::int64_t>(in_table), source.first_slice / kFewestStretches);
-    const std::int64_t stride = state_.cursors[kSource].stride;
-    count_ = std::clamp(stride > 0 ? stride / stretch_ : std::min(kFirstStretches, source.first_slice / stretch_),
-                        kFewestStretches, kMostStretches);
+  Round(const Context& context, const Hashing& hashing, const PerSide<Scope>& scopes, ScanPosition& position)
+      : context_(context), hashing_(hashing), scopes_(scopes), position_(position) {
+    const std::uint64_t rows = context.reader(kSource).info().estimated_rows.value_or(0);
+    const auto in_table =
+        static_cast<std::int64_t>(std::clamp<std::uint64_t>(rows / kRowsInAStretch, 1, kStretchesInATable));
+    stretch_ = 1 + std::min(source_.positions / in_table, source_.first_slice / kStretchesInAFirstSlice);
+    const std::int64_t stride = position.cursors[kSource].stride;
+    count_ = std::clamp(stride > 0 ? stride / stretch_ : std::min(kMostInTheFirstRound, source_.first_slice / stretch_),
+                        kFewestInARound, kMostInARound);
   }
 
-  void run() {
-    const std::vector<Anchor> anchors = find_anchors();
-    if (anchors.empty() && !is_last()) {
-      give_up();
-      return;
-    }
-    const Region stretches = stretches_between(anchors);
+  // Returns false when the rest is better summed by bucket.
+  [[nodiscard]] bool run() {
     const Instant began = context_.clock.now();
-    const auto sums = sum(stretches);
-    const std::int64_t stride =
-        adapted_stride(count_ * stretch_, context_.clock.now() - began, context_.options.chunk_duration, 16);
+    // The window bounds the search even if the server uses no index.
+    const Slice window{from(kTarget),
+                       from(kTarget) + (kTargetSpread * count_ * stretch_) + extent_of(context_, kTarget).first_slice};
+    const std::vector<Anchor> anchors = find_anchors(context_, probes(), window);
+    const std::int64_t last = anchors.empty() ? from(kSource) : anchors.back().positions[kSource];
+    const bool to_the_end =
+        source_.positions - last <= kLongestEnd * stretch_ && extent_of(context_, kTarget).positions <= window.to;
+    const Region stretches = stretches_between(anchors, to_the_end);
+    if (stretches[kSource].empty()) return false;
 
-    std::size_t differing = 0;
-    for (std::size_t index = 0; index < sums[kSource].size(); ++index)
-      differing += sums[kSource][index] != sums[kTarget][index] ? 1 : 0;
-    const bool pays = differing <= std::max<std::size_t>(sums[kSource].size() / kOneInSoManyMayDiffer, 2);
-    if (pays || from(kSource) > 0) record(anchors, stretches, sums, stride);
-    const auto most_left_over = kFewestLeftOver + (from(kSource) / extent(kSource).first_slice);
-    if (!pays || std::ssize(state_.rest[kSource]) > most_left_over || ends_source_) give_up();
-  }
+    const auto sums = sum_each(stretches);
+    Region differing;
+    std::uint64_t count = 0;
+    for (std::size_t index = 0; index < sums[kSource].size(); ++index) {
+      if (sums[kSource][index] == sums[kTarget][index]) continue;
+      ++count;
+      for (const std::size_t side : kSides) append_slice(differing[side], stretches[side][index]);
+    }
+    const auto by_bucket = sum_by_bucket(differing);
 
-  // Leaves all the rest to be summed by bucket.
-  void give_up() {
-    if (from(kSource) == 0) {
-      position_.alignment.reset();
-      return;
-    }
-    for (const std::size_t side : kSides) {
-      if (!std::exchange(state_.cursors[side].done, true)) append_slice(state_.rest[side], {from(side)});
-    }
+    count_equal_rows(anchors, sums);
+    note_differing(differing, by_bucket);
+    move_on(stretches, context_.clock.now() - began);
+    return still_pays(sums[kSource].size(), count) || to_the_end;
   }
 
  private:
-  [[nodiscard]] const Extent& extent(std::size_t side) const { return context_.reader(side).info().extent; }
-  [[nodiscard]] std::int64_t from(std::size_t side) const { return state_.cursors[side].next; }
-  [[nodiscard]] bool is_last() const { return from(kSource) + ((count_ + 1) * stretch_) >= extent(kSource).positions; }
-  // How far the target is searched, which bounds a statement even if no index serves it.
-  [[nodiscard]] std::int64_t horizon() const {
-    return from(kTarget) + (3 * count_ * stretch_) + extent(kTarget).first_slice;
+  [[nodiscard]] std::int64_t from(std::size_t side) const { return position_.cursors[side].next; }
+
+  // They are short, because a server reads ahead.
+  [[nodiscard]] std::vector<Slice> probes() const {
+    std::vector<Slice> slices;
+    const std::int64_t last = std::min(from(kSource) + (count_ * stretch_), source_.positions - 1);
+    for (std::int64_t start = from(kSource) + stretch_; start <= last; start += stretch_)
+      slices.push_back({start, start + 1 + (stretch_ / 4)});
+    return slices;
   }
 
-  [[nodiscard]] SidePlan key_and_position(std::size_t side) const {
-    const SidePlan& whole = context_.plan.sides[side];
-    SidePlan plan{.columns = {whole.key().begin(), whole.key().end()}, .key_size = whole.key_size};
-    plan.columns.push_back({extent(side).position.value()});
-    return plan;
-  }
-
-  // Nothing when too few of them keep their order.
-  [[nodiscard]] std::vector<Anchor> find_anchors() const {
-    std::vector<Slice> probes;
-    for (std::int64_t index = 1; index <= count_; ++index) {
-      const std::int64_t start = from(kSource) + (index * stretch_);
-      if (start < extent(kSource).positions) probes.push_back({start, start + 1 + (stretch_ / 4)});
-    }
-    const PerSide<SidePlan> plans{key_and_position(kSource), key_and_position(kTarget)};
-    Scope scope;
-    std::map<Key, Anchor> by_key;
-    Key key;
-    const auto note = [&](std::size_t side, const Row& row) {
-      pack_key(plans[side], row, key);
-      by_key[key].positions[side] = std::get<std::int64_t>(row.values.back());
-      by_key[key].range = position_.buckets.of(row.values.front(), 0);
-    };
-    context_.reader(kSource).slice_reader()->first_rows({plans[kSource], hashing_, scope, std::nullopt, context_.stop},
-                                                        probes, std::bind_front(note, kSource));
-    if (by_key.empty()) return {};
-    auto& keys = scope.keys.emplace();
-    for (const auto& entry : by_key) keys.push_back(entry.first);
-    read_rows(context_.reader(kTarget),
-              {plans[kTarget], hashing_, scope, Slice{from(kTarget), horizon()}, context_.stop}, Projection::values,
-              std::bind_front(note, kTarget));
-
-    std::vector<Anchor> anchors;
-    for (const auto& entry : by_key) {
-      if (entry.second.positions[kTarget] > 0) anchors.push_back(entry.second);
-    }
-    std::ranges::sort(anchors, {}, &Anchor::positions);
-    anchors = in_one_order(anchors, from(kTarget));
-    if (anchors.size() * 2 <= by_key.size()) anchors.clear();
-    return anchors;
-  }
-
-  [[nodiscard]] Region stretches_between(const std::vector<Anchor>& anchors) {
-    ends_source_ = is_last();
-    // Whatever else is left of either side is summed by bucket, in slices of bounded duration.
-    const std::int64_t last_anchor = anchors.empty() ? from(kSource) : anchors.back().positions[kSource];
-    const bool sums_ends = ends_source_ && extent(kTarget).positions <= horizon() &&
-                           extent(kSource).positions - last_anchor <= 4 * stretch_;
+  [[nodiscard]] Region stretches_between(const std::vector<Anchor>& anchors, bool to_the_end) const {
     Region stretches;
     for (const std::size_t side : kSides) {
       std::int64_t start = from(side);
       for (const Anchor& anchor : anchors)
         stretches[side].push_back({std::exchange(start, anchor.positions[side]), anchor.positions[side]});
-      if (sums_ends) stretches[side].push_back({start});
+      if (to_the_end) stretches[side].push_back({start});
     }
     return stretches;
   }
 
   [[nodiscard]] std::size_t lanes(std::size_t side) const {
     if (context_.options.unattended) return 1;
-    const auto busy = static_cast<std::size_t>(count_ * stretch_ / extent(kSource).first_slice / 4);
+    const auto busy = static_cast<std::size_t>(count_ * stretch_ / source_.first_slice / kFirstSlicesInALane);
     return std::clamp<std::size_t>(busy, 1, context_.reader(side).info().parallelism);
   }
 
-  [[nodiscard]] PerSide<std::vector<Sum>> sum(const Region& stretches) const {
+  [[nodiscard]] Read read_of(std::size_t side, const std::stop_token& stop) const {
+    return {context_.plan.sides[side], hashing_, scopes_[side], std::nullopt, stop};
+  }
+
+  [[nodiscard]] PerSide<std::vector<Sum>> sum_each(const Region& stretches) const {
     const std::size_t size = stretches[kSource].size();
     PerSide<std::vector<Sum>> sums{std::vector<Sum>(size), std::vector<Sum>(size)};
     context_.run_together(lanes(kSource) + lanes(kTarget), [&](std::size_t task, const std::stop_token& stop) {
@@ -162,69 +116,136 @@ class Round {
       const std::size_t lane = side == kSource ? task : task - lanes(kSource);
       const std::size_t first = size * lane / lanes(side);
       const auto share = std::span(stretches[side]).subspan(first, (size * (lane + 1) / lanes(side)) - first);
-      if (share.empty()) return;
-      const Read read{context_.plan.sides[side], hashing_, scopes_[side], std::nullopt, stop};
-      std::ranges::copy(context_.reader(side).slice_reader()->slice_sums(read, share), &sums[side][first]);
+      if (!share.empty())
+        std::ranges::copy(slices_of(context_, side).slice_sums(read_of(side, stop), share), &sums[side][first]);
     });
     return sums;
   }
 
-  void record(const std::vector<Anchor>& anchors, const Region& stretches, const PerSide<std::vector<Sum>>& sums,
-              std::int64_t stride) {
-    const auto longest = extent(kSource).first_slice * kMaxStrideGrowth * static_cast<std::int64_t>(lanes(kSource));
-    for (std::size_t index = 0; index < sums[kSource].size(); ++index) {
-      const bool equal = sums[kSource][index] == sums[kTarget][index];
-      state_.equal_rows += equal ? sums[kSource][index].rows : 0;
-      state_.equal_stretches += equal ? 1 : 0;
-      for (const std::size_t side : kSides) {
-        const Slice& stretch = stretches[side][index];
-        if (!equal) append_slice(state_.rest[side], stretch);
-        state_.cursors[side] = {stretch.to.value_or(stretch.from + 1), std::clamp<std::int64_t>(stride, 1, longest),
-                                !stretch.to, extent(side).generation};
-      }
-    }
-    // Empty sums at the extremes tell how far the keys reach.
-    if (position_.buckets.by != Buckets::By::range || anchors.empty()) return;
-    const auto [least, greatest] = std::ranges::minmax(anchors, {}, &Anchor::range);
-    for (const Anchor& anchor : {least, greatest}) position_.sums[kSource].try_emplace(anchor.range);
+  [[nodiscard]] PerSide<Sums> sum_by_bucket(const Region& region) const {
+    PerSide<Sums> sums;
+    context_.run_together(
+        region[kSource].empty() ? 0 : kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
+          sums[side] = slices_of(context_, side).bucket_sums(read_of(side, stop), region[side], position_.buckets);
+        });
+    return sums;
   }
 
-  Context& context_;
+  // Later passes size their reads by the counts. A range takes the rows next to its anchors, and hashes spread evenly.
+  void count_equal_rows(const std::vector<Anchor>& anchors, const PerSide<std::vector<Sum>>& sums) {
+    const Buckets& buckets = position_.buckets;
+    const auto add = [&](std::int64_t bucket, std::uint64_t rows) {
+      for (Sums& all : position_.sums) all[bucket].rows += rows;
+    };
+    std::uint64_t spread = 0;
+    for (std::size_t index = 0; index < sums[kSource].size(); ++index) {
+      const Sum& sum = sums[kSource][index];
+      if (sum.rows == 0 || sum != sums[kTarget][index]) continue;
+      if (buckets.by == Buckets::By::hash) {
+        spread += sum.rows;
+      } else {
+        add(anchors.empty() ? some_range() : buckets.of(anchors[std::min(index, anchors.size() - 1)].first_key, 0),
+            sum.rows);
+      }
+    }
+    // The remainder starts somewhere else in each round.
+    const auto offset = static_cast<std::uint64_t>(from(kSource));
+    for (std::uint64_t index = 0; index < std::min(spread, buckets.mask() + 1); ++index)
+      add(buckets.of({}, offset + index), (spread + buckets.mask() - index) / (buckets.mask() + 1));
+  }
+
+  [[nodiscard]] std::int64_t some_range() const {
+    return position_.sums[kSource].empty() ? 0 : position_.sums[kSource].begin()->first;
+  }
+
+  void note_differing(const Region& differing, const PerSide<Sums>& by_bucket) {
+    Alignment& alignment = position_.alignment.value();
+    const bool listed = is_whole(alignment.differing);
+    for (const std::size_t side : kSides) {
+      add_sums(by_bucket[side], position_.sums[side]);
+      for (const auto& entry : by_bucket[side]) alignment.differing_sums[side] += entry.second;
+      if (!listed) continue;
+      for (const Slice& slice : differing[side]) append_slice(alignment.differing[side], slice);
+    }
+  }
+
+  void move_on(const Region& stretches, Duration took) {
+    const double growth = context_.options.unattended ? 4 : 16;
+    const auto longest = source_.first_slice * kMaxStrideGrowth * static_cast<std::int64_t>(lanes(kSource));
+    const auto stride = adapted_stride(count_ * stretch_, took, context_.options.chunk_duration, growth);
+    for (const std::size_t side : kSides) {
+      const Slice& last = stretches[side].back();
+      position_.cursors[side] = {last.to.value_or(last.from + 1), std::clamp<std::int64_t>(stride, 1, longest),
+                                 !last.to, extent_of(context_, side).generation};
+    }
+  }
+
+  [[nodiscard]] bool still_pays(std::uint64_t stretches, std::uint64_t differing) {
+    Alignment& alignment = position_.alignment.value();
+    if (alignment.recent >= kRecentStretches) alignment.recent = alignment.recently_differing = 0;
+    alignment.recent += stretches;
+    alignment.recently_differing += differing;
+    return alignment.recently_differing <= std::max(alignment.recent / kOneInSoManyMayDiffer, kAlwaysMayDiffer);
+  }
+
+  const Context& context_;
   const Hashing& hashing_;
   const PerSide<Scope>& scopes_;
   ScanPosition& position_;
-  Alignment& state_;
+  const Extent& source_ = extent_of(context_, kSource);
   std::int64_t stretch_ = 0;  // In positions of the source.
   std::int64_t count_ = 0;
-  bool ends_source_ = false;
 };
 
 }  // namespace
 
-// A filter may lead a server to an index, which it would then walk for each stretch. And a key that a side repeats
-// could lie both in a stretch that differs and in one that does not.
+// A key that a side repeats could lie both in a stretch that differs and in one that does not.
 bool can_align(const Context& context) {
   return std::ranges::all_of(kSides, [&](std::size_t side) {
     const SidePlan& plan = context.plan.sides[side];
-    TableReader& reader = context.reader(side);
-    const Extent& extent = reader.info().extent;
-    return reader.slice_reader() != nullptr && extent.position && is_sliced(extent) && plan.hashes_itself &&
-           plan.unique && !plan.multiset && plan.filter.empty() && plan.delete_marks.empty();
+    return plan.hashes_itself && plan.unique && !plan.multiset && is_sliced(extent_of(context, side)) &&
+           context.reader(side).slice_reader(plan) != nullptr;
   });
 }
 
 Steps align(Context& context, const Hashing& hashing, const PerSide<Scope>& scopes, ScanPosition& position,
             const std::function<Steps()>& between_slices) {
-  for (bool first = true; position.alignment && !position.alignment->cursors[kSource].done; first = false) {
+  for (bool first = true; position.alignment && !position.cursors[kSource].done; first = false) {
     if (!first && between_slices && context.options.unattended) co_await between_slices();
     co_await context.rest();
-    const auto done = static_cast<double>(position.alignment->cursors[kSource].next);
+    const auto positions = std::max<std::int64_t>(extent_of(context, kSource).positions, 1);
     context.report(Progress::Stage::checksum,
-                   done / static_cast<double>(context.reader(kSource).info().extent.positions));
-    Round round(context, hashing, scopes, position);
+                   std::min(1.0, static_cast<double>(position.cursors[kSource].next) / static_cast<double>(positions)));
     // An index may have been dropped since the sweep began.
-    can_align(context) ? round.run() : round.give_up();
+    if (can_align(context) && Round(context, hashing, scopes, position).run()) continue;
+    position.alignment.reset();
+    for (const std::size_t side : kSides) position.cursors[side].stride = extent_of(context, side).first_slice;
   }
+}
+
+std::optional<Whereabouts> differing_stretches(const Context& context, const Hashing& hashing,
+                                               const PerSide<Scope>& scopes, const ScanPosition& position) {
+  // Ranges are found through the index.
+  if (!position.alignment || !is_whole(position.alignment->differing) || position.buckets.by == Buckets::By::range ||
+      !can_align(context))
+    return std::nullopt;
+  const auto& sums = position.alignment->differing_sums;
+  Whereabouts found{position.alignment->differing, std::max(sums[kSource].rows, sums[kTarget].rows)};
+  found.is_small = found.rows <= kRowsAlwaysRead;
+  for (const std::size_t side : kSides) {
+    const Extent& extent = extent_of(context, side);
+    std::int64_t size = 0;
+    for (const Slice& slice : found.region[side]) size += slice.to.value_or(extent.positions) - slice.from;
+    // Summing them again must cost far less than the scan that it may save, and fit one statement.
+    if (size > std::min(extent.positions / 4, extent.first_slice * kFirstSlicesInALane)) return std::nullopt;
+    found.is_small = found.is_small && size <= extent.first_slice;
+  }
+  PerSide<Sum> now;
+  context.run_together(kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
+    const Read read{context.plan.sides[side], hashing, scopes[side], std::nullopt, stop};
+    for (const Sum& sum : slices_of(context, side).slice_sums(read, found.region[side])) now[side] += sum;
+  });
+  return now == sums ? std::optional(std::move(found)) : std::nullopt;
 }
 
 }  // namespace driftd

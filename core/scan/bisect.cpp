@@ -91,13 +91,13 @@ void narrow_to(const Mismatch& mismatch, std::uint64_t table_rows, Scope& scope)
     return;
   }
   scope.ranges = mismatch.selection;
+  if (scope.region) return;
   const auto& ids = mismatch.selection.ids;
   std::size_t seeks = 0;
   for (std::size_t index = 0; index < ids.size(); ++index)
     seeks += index == 0 || ids[index - 1] + 1 != ids[index] ? 1 : 0;
-  // The rows of a bucket that lie outside a region are not counted, and may be many.
-  scope.seek_ranges = !scope.region && seeks <= kMostSeeks &&
-                      mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
+  scope.seek_ranges =
+      seeks <= kMostSeeks && mismatch.rows <= std::min(kMostRowsSought, std::max(table_rows / 4, kRowsAlwaysRead));
 }
 
 }  // namespace driftd

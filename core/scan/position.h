@@ -9,12 +9,12 @@
 
 namespace driftd {
 
-// How far two tables were found to hold equal rows in the same order. See align.h.
+// How two tables are faring while they are summed in stretches. See align.h.
 struct Alignment {
-  PerSide<Cursor> cursors;
-  Region rest;  // What lies before the cursors and may differ. Once they are done, all that may.
-  std::uint64_t equal_rows = 0;
-  std::uint64_t equal_stretches = 0;
+  Region differing;  // It stops growing once its slices are too many to be of use.
+  PerSide<Sum> differing_sums;
+  std::uint64_t recent = 0;  // Stretches, and those of them that differed.
+  std::uint64_t recently_differing = 0;
 };
 
 // The first pass of a scan, which can be saved between steps and taken up again.
@@ -27,12 +27,12 @@ struct ScanPosition {
   PerSide<std::vector<std::uint64_t>> in_flight;  // The sorted hashes of the keys that are fresh on that side.
   PerSide<std::string> write_marks;
   PerSide<Cursor> cursors;
-  PerSide<Sums> sums;
-  bool hashed_only_here = false;       // See Hashing.
-  std::optional<Alignment> alignment;  // The sums then cover only its rest.
+  PerSide<Sums> sums;             // Of equal stretches they hold only the count, in buckets that are a guess.
+  bool hashed_only_here = false;  // See Hashing.
+  std::optional<Alignment> alignment;
 
   [[nodiscard]] std::uint64_t source_rows() const {
-    std::uint64_t rows = alignment ? alignment->equal_rows : 0;
+    std::uint64_t rows = 0;
     for (const auto& entry : sums[kSource]) rows += entry.second.rows;
     return rows;
   }

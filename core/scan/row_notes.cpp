@@ -26,8 +26,10 @@ void RowNotes::start(const Buckets& buckets, bool shares_source) {
   repeats_[watched_side_].emplace(context_, buckets);
 
   const auto keeps_positions = [&](std::size_t side) {
-    const Extent& extent = context_.reader(side).info().extent;
-    return extent.position && extent.fragile;
+    TableReader& reader = context_.reader(side);
+    const Extent& extent = reader.info().extent;
+    // A look may have moved the reader on to newer files.
+    return extent.position && extent.fragile && reader.generation(context_.stop) == extent.generation;
   };
   const std::uint64_t rows = context_.estimated_rows().value_or(0);
   const bool fits = rows <= kMostHashedRowsForRuns || RepeatFinder::are_close_integers(context_, buckets);
@@ -48,7 +50,6 @@ Sums RowNotes::checksums(std::size_t side, const Read& read, const Buckets& buck
   Sums sums = read_checksums(reader, read, buckets, {take, runs_.has_value()});
   keys.finish();
   const std::scoped_lock lock(mutex_);
-  if (read.scope.region) covered_[side] = (*read.scope.region)[side];
   if (runs_) (*runs_)[side].insert((*runs_)[side].end(), runs.begin(), runs.end());
   return sums;
 }
@@ -91,11 +92,11 @@ std::vector<std::int64_t> RowNotes::buckets_with_repeated_keys(const ScanPositio
   return {ids.begin(), ids.end()};
 }
 
-std::optional<DifferingRuns> RowNotes::differing_runs(const ScanPosition& pass) {
+std::optional<Whereabouts> RowNotes::differing_runs(const ScanPosition& pass) {
   if (!runs_) return std::nullopt;
   const std::uint64_t table_rows = context_.estimated_rows().value_or(0);
-  DifferingRuns runs = driftd::differing_runs(std::exchange(runs_, std::nullopt).value(), covered_);
-  if (runs.rows == 0 || runs.rows > table_rows / 4 || !has_few_slices(runs.region, table_rows)) return std::nullopt;
+  Whereabouts runs = driftd::differing_runs(std::exchange(runs_, std::nullopt).value(), covered_);
+  if (runs.rows == 0 || runs.rows > table_rows / 4 || !has_few_slices(context_, runs.region)) return std::nullopt;
   // A repeated key could lie both in a run that differs and in one that does not.
   const std::size_t other = kTarget - watched_side_;
   if (!repeats_[other].value().buckets_with_repeats(pass.sums[other]).empty()) return std::nullopt;

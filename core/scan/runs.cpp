@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/scan/bisect.h"
+
 namespace driftd {
 namespace {
 
@@ -12,8 +14,8 @@ constexpr std::uint64_t kMostRuns = 65'536;
 constexpr std::int64_t kLongestStep = 4096;
 
 // Joins the pieces of runs that were read apart, and any that overlap.
-// A run ends where the rows that were read do.
-std::vector<Run> joined(std::vector<Run> pieces, const std::vector<Slice>& covered) {
+std::vector<Run> whole_runs(std::vector<Run> pieces, const std::vector<Slice>& covered) {
+  // No run reaches across rows that were not read.
   const auto part_of = [&](const Run& run) { return std::ranges::upper_bound(covered, run.from, {}, &Slice::from); };
   std::ranges::sort(pieces, {}, &Run::from);
   std::vector<Run> runs;
@@ -44,13 +46,13 @@ void extend_runs(std::span<const HashedRow> rows, std::uint64_t table_rows, std:
   }
 }
 
-DifferingRuns differing_runs(PerSide<std::vector<Run>> runs, const Region& covered) {
+Whereabouts differing_runs(PerSide<std::vector<Run>> runs, const Region& covered) {
   boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, PerSide<std::uint64_t>> counts;
   for (const std::size_t side : kSides) {
-    runs[side] = joined(std::move(runs[side]), covered[side]);
+    runs[side] = whole_runs(std::move(runs[side]), covered[side]);
     for (const Run& run : runs[side]) ++counts[{run.sum.rows, run.sum.hashes}][side];
   }
-  DifferingRuns differing;
+  Whereabouts differing;
   for (const std::size_t side : kSides) {
     std::uint64_t rows = 0;
     for (const Run& run : runs[side]) {
@@ -61,13 +63,8 @@ DifferingRuns differing_runs(PerSide<std::vector<Run>> runs, const Region& cover
     }
     differing.rows = std::max(differing.rows, rows);
   }
+  differing.is_small = differing.rows <= kRowsAlwaysRead;
   return differing;
-}
-
-bool has_few_slices(const Region& region, std::uint64_t table_rows) {
-  constexpr std::uint64_t kAlwaysFew = 8;
-  constexpr std::uint64_t kRowsInABlock = 100'000;  // A file decodes about so many to give any of them.
-  return std::max(region[kSource].size(), region[kTarget].size()) <= kAlwaysFew + (table_rows / kRowsInABlock);
 }
 
 }  // namespace driftd

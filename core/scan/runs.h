@@ -20,15 +20,7 @@ struct Run {
 // Adds the rows of one read, in the order of their arrival. Both sides must give the same `table_rows`.
 void extend_runs(std::span<const HashedRow> rows, std::uint64_t table_rows, std::vector<Run>& runs);
 
-struct DifferingRuns {
-  Region region;
-  std::uint64_t rows = 0;  // Of the fuller side.
-};
-
 // From the runs of all reads, in any order. Together those reads covered `covered`.
-[[nodiscard]] DifferingRuns differing_runs(PerSide<std::vector<Run>> runs, const Region& covered);
-
-// Whether reading files slice by slice costs less than a scan.
-[[nodiscard]] bool has_few_slices(const Region& region, std::uint64_t table_rows);
+[[nodiscard]] Whereabouts differing_runs(PerSide<std::vector<Run>> runs, const Region& covered);
 
 }  // namespace driftd

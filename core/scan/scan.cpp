@@ -34,10 +34,6 @@ bool is_cheaper_to_read(const Context& context, const Mismatch& mismatch) {
   return billed && mismatch.rows <= kRowsWorthABilledScan && context.spec.leaf_size >= ComparisonSpec().leaf_size;
 }
 
-void add_sums(const Sums& part, Sums& all) {
-  for (const auto& [id, sum] : part) all[id] += sum;
-}
-
 // Null when the scan has no part in one.
 std::shared_ptr<SharedPass> shared_pass_for(const Context& context, const Scan::Options& scan,
                                             const std::optional<ScanPosition>& position) {
@@ -71,18 +67,21 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
   figures_ = {.mode = options_.watermarks ? Mode::incremental : Mode::full,
               .rows_checked = first.source_rows(),
               .rows_in_flight = scope_.excluded.size(),
-              .segments = mismatch.buckets_scanned + (first.alignment ? first.alignment->equal_stretches : 0)};
+              .segments = mismatch.buckets_scanned};
   if (!mismatch.selection.ids.empty()) {
-    const auto runs = notes->differing_runs(first);
+    auto found = notes->differing_runs(first);
     notes.reset();
-    if (runs) scope_.region = runs->region;
-    const std::uint64_t rows = runs ? runs->rows : mismatch.rows_scanned;
-    // Only their neighbours can show that missing rows bunch.
-    if (scope_.region && rows <= kRowsAlwaysRead && mismatch.missing_rows >= kSmallestBunch) {
-      co_await compare(rows);
+    if (!found && forced.empty()) found = differing_stretches(context_, hashing_, checksum_scopes(first), first);
+    // Only a sample of the table, or all their neighbours, can show that missing rows bunch.
+    const bool may_bunch = mismatch.missing_rows >= kSmallestBunch;
+    if (found && (found->is_small || !may_bunch)) {
+      scope_.region = found->region;
+      mismatch.rows = std::min(mismatch.rows, found->rows);
+      mismatch.largest_bucket = std::min(mismatch.largest_bucket, found->rows);
+    }
+    if (scope_.region && may_bunch) {
+      co_await compare(found.value().rows);
     } else {
-      mismatch.rows = std::min(mismatch.rows, rows);
-      mismatch.largest_bucket = std::min(mismatch.largest_bucket, rows);
       co_await narrow_and_compare(first, mismatch, !forced.empty());
     }
   }
@@ -125,7 +124,6 @@ Steps Scan::first_pass(std::optional<ScanPosition>& position, RowNotes& notes) {
     const PerSide<Scope> scopes = checksum_scopes(pass);
     co_await align(context_, hashing_, scopes, pass, options_.between_slices);
   }
-  if (pass.alignment) scope_.region = pass.alignment->rest;
   if (const auto twins = notes.keeps_runs() ? find_twin_blocks(context_, pass.seed) : std::nullopt) {
     co_await checksum_around(*twins, pass, notes);
     co_return;
@@ -148,6 +146,7 @@ Steps Scan::checksum_around(const TwinBlocks& twins, ScanPosition& pass, RowNote
   PerSide<Cursor> cursors;
   PerSide<Sums> sums;
   scope_.region = twins.rest;
+  notes.limit_runs_to(twins.rest);
   co_await checksum(pass, &notes, pass.buckets, cursors, sums);
 
   SidePlan keys = context_.plan.sides[kSource];

@@ -45,6 +45,10 @@ struct Sum {
 
 using Sums = boost::unordered_flat_map<std::int64_t, Sum>;  // By bucket. An empty bucket is absent.
 
+inline void add_sums(const Sums& part, Sums& all) {
+  for (const auto& [id, sum] : part) all[id] += sum;
+}
+
 struct Selection {
   Buckets buckets;
   std::vector<std::int64_t> ids;  // Sorted.
@@ -65,6 +69,13 @@ struct Slice {
 
 // For each side, slices in rising order that do not overlap.
 using Region = std::array<std::vector<Slice>, 2>;
+
+// Where all differences lie.
+struct Whereabouts {
+  Region region;
+  std::uint64_t rows = 0;  // Of the fuller side.
+  bool is_small = false;   // All its rows may be read by value.
+};
 
 // Joins the slice to the last one if that ends where it starts.
 inline void append_slice(std::vector<Slice>& slices, const Slice& slice) {

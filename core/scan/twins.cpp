@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/scan/runs.h"
+#include "core/scan/walk.h"
 
 namespace driftd {
 namespace {
@@ -89,9 +89,7 @@ PerSide<std::vector<const Block*>> candidates_of(const PerSide<std::vector<Block
 
 std::optional<TwinBlocks> find_twin_blocks(const Context& context, std::uint64_t seed) {
   const TableInfo& source = context.reader(kSource).info();
-  if (context.plan.sides[kSource] != context.plan.sides[kTarget] ||
-      source.columns != context.reader(kTarget).info().columns)
-    return std::nullopt;
+  if (context.plan.sides[kSource] != context.plan.sides[kTarget]) return std::nullopt;
   PerSide<std::vector<Block>> blocks;
   context.run_together(kSides.size(), [&](std::size_t side, const std::stop_token& stop) {
     blocks[side] = context.reader(side).blocks(stop);
@@ -115,8 +113,7 @@ std::optional<TwinBlocks> find_twin_blocks(const Context& context, std::uint64_t
   });
   if (!unchanged[kSource] || !unchanged[kTarget] || !matter(twins)) return std::nullopt;
   TwinBlocks regions = regions_of(twins, context);
-  const std::uint64_t rows = context.estimated_rows().value_or(0);
-  if (!has_few_slices(regions.shares, rows) || !has_few_slices(regions.rest, rows)) return std::nullopt;
+  if (!has_few_slices(context, regions.shares) || !has_few_slices(context, regions.rest)) return std::nullopt;
   return regions;
 }
 

@@ -50,8 +50,7 @@ class Slicer {
     std::unique_lock lock(mutex_);
     if (cursor_.done) return false;
     const Cursor before = cursor_;
-    const auto slice = claim();
-    const bool ends_a_part = slice && std::ranges::count(parts_, slice->to, &Slice::to) > 0;
+    const auto [slice, ends_part] = claim();
     ++unreturned_;
     lock.unlock();
     const Instant began = context_.clock.now();
@@ -63,7 +62,7 @@ class Slicer {
       throw;
     }
     lock.lock();
-    if (slice && slice->to && !ends_a_part) adapt(*slice->to - slice->from, context_.clock.now() - began);
+    if (slice && !ends_part) adapt(end_of(*slice) - slice->from, context_.clock.now() - began);
     covered_ += slice ? end_of(*slice) - slice->from : 0;
     if (--unreturned_ == 0 && cursor_.done && what_.on_covered) what_.on_covered(side_);
     return true;
@@ -86,9 +85,12 @@ class Slicer {
     return slice.to.value_or(std::max(extent_.positions, slice.from));
   }
 
-  std::optional<Slice> claim() {
-    cursor_.done = !sliced_;
-    if (!sliced_) return std::nullopt;
+  // Also tells whether the slice is the last of its part.
+  std::pair<std::optional<Slice>, bool> claim() {
+    if (!sliced_) {
+      cursor_.done = true;
+      return {std::nullopt, true};
+    }
     const auto part = std::ranges::find_if(parts_, [&](const Slice& it) { return !it.to || *it.to > cursor_.next; });
     const std::int64_t from = std::max(cursor_.next, part->from);
     const std::int64_t left = end_of(*part) - from;
@@ -100,7 +102,7 @@ class Slicer {
     const bool ends_part = left <= stride + (stride / 4);
     cursor_.done = ends_part && part + 1 == parts_.end();
     cursor_.next = ends_part ? part->to.value_or(from + stride) : from + stride;
-    return Slice{from, ends_part ? part->to : cursor_.next};
+    return {Slice{from, ends_part ? part->to : cursor_.next}, ends_part};
   }
 
   void adapt(std::int64_t stride, Duration took) {
@@ -129,6 +131,11 @@ class Slicer {
 };
 
 }  // namespace
+
+bool has_few_slices(const Context& context, const Region& region) {
+  return std::ranges::all_of(
+      kSides, [&](auto side) { return region[side].size() <= context.reader(side).info().extent.most_scattered; });
+}
 
 std::int64_t adapted_stride(std::int64_t stride, Duration took, Duration goal, double growth) {
   const double factor = std::min(growth, seconds_of(goal) / std::max(seconds_of(took), 1e-6));

@@ -21,6 +21,9 @@ struct Cursor {
   std::string generation;
 };
 
+// Whether reading a region of fragile extents costs less than a scan.
+[[nodiscard]] bool has_few_slices(const Context& context, const Region& region);
+
 // The stride that makes a read take about `goal`, given how long the last one took. It grows at most by `growth`.
 [[nodiscard]] std::int64_t adapted_stride(std::int64_t stride, Duration took, Duration goal, double growth);
 

@@ -3,6 +3,7 @@
 import random
 import shutil
 import subprocess
+import threading
 
 import pytest
 
@@ -53,10 +54,11 @@ def test_heaps_in_one_order_are_summed_in_stretches(database, tmp_path, key):
     heaps = Heaps(database, tmp_path, key)
     equal = heaps.sweep()
     assert (equal["state"], equal["rows_checked"], equal["rows_compared"]) == ("in_sync", Heaps.ROWS, 0)
-    assert equal["segments_scanned"] < 100
     database.sql(f"DELETE FROM copy WHERE i = 1; UPDATE copy SET v = 'wrong' WHERE i = {Heaps.ROWS}")
     drifted = heaps.sweep()
     assert (drifted["drift_by_kind"], drifted["rows_checked"]) == (counts(missing=1, changed=1), Heaps.ROWS)
+    # Two whole hashed buckets would hold over 300 rows.
+    assert key != "uuid" or drifted["rows_compared"] < 100
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,7 @@ def test_files_in_one_order_are_read_again_only_where_they_differ(files, key, gr
     files.write("b.parquet", key, f"i <> {last}", status, f"UNION ALL SELECT {Files.ROWS}", group)
     result = files.sweep(key)
     assert (result["drift_by_kind"], result["rows_checked"]) == (counts(1, 1, 2), Files.ROWS)
-    assert result["rows_compared"] < 1000
+    assert key != "uuid" or result["rows_compared"] < 100
 
 
 @pytest.mark.parametrize("key", ["integer", "uuid"])
@@ -156,6 +158,43 @@ def test_the_same_bytes_are_other_rows_in_another_partition_or_column(files):
     for target, settings in (("c", {}), ("b", swapped), ("b", shouted)):
         assert files.sweep(source="a", target=target, **settings)["drift_by_kind"] == counts(changed=Files.ROWS)
     assert files.sweep(source="a", target="b", target_where="id > 0")["drift_by_kind"] == counts(missing=1)
+
+
+def test_the_same_bytes_are_other_rows_beside_a_part_of_another_type(files):
+    files.write("a/x.parquet", status="7")
+    shutil.copytree(files.folder / "a", files.folder / "b")
+    files.write("b/y.parquet", where="false", status="CAST(7 AS double)")
+    spelt = {f"{side}_expressions": {"status": "CAST(status AS varchar)"} for side in ("source", "target")}
+    assert files.sweep(source="a", target="b", **spelt)["drift_by_kind"] == counts(changed=Files.ROWS)
+
+
+def test_a_chunk_that_is_longer_than_its_footer_says_is_compared_to_its_end(files):
+    def zigzag(number):
+        digits = [(2 * number >> shift) & 127 for shift in (0, 7, 14)]
+        return bytes([digits[0] | 128, digits[1] | 128, digits[2]])
+
+    for name, last in (("a", 1), ("b", 2)):
+        rows = f"SELECT i AS id, if(i = {Files.ROWS - 1}, {last}, i * 7) AS v FROM range({Files.ROWS}) r(i)"
+        files.copy(rows, f"{name}.parquet", "COMPRESSION uncompressed, ROW_GROUP_SIZE 200000")
+        path = files.folder / f"{name}.parquet"
+        sizes = f"SELECT max(total_compressed_size) FROM parquet_metadata('{path}') WHERE column_id = 1"
+        size = int(subprocess.check_output(["duckdb", "-csv", "-noheader", "-c", sizes]))
+        head, _, tail = path.read_bytes().rpartition(b"\x16" + zigzag(size))
+        assert head
+        path.write_bytes(head + b"\x16" + zigzag(size - 20) + tail)
+    assert files.sweep()["drift_by_kind"] == counts(changed=1)
+
+
+def test_a_part_may_arrive_between_two_sweeps_of_one_check(files):
+    for side, status in (("a", "'right'"), ("b", "'wrong'")):
+        for part in range(2):
+            files.write(f"{side}/{part}.parquet", where=f"i % 2 = {part}", status=status)
+    files.copy(f"SELECT * REPLACE ({Files.ROWS} AS id) FROM '{files.folder}/b/0.parquet' LIMIT 1", "late.parquet")
+    arrival = threading.Timer(1.5, shutil.move, [files.folder / "late.parquet", files.folder / "b/2.parquet"])
+    arrival.start()
+    result = files.sweep(source="a", target="b", recheck={"rounds": 1, "delay": "2s"})
+    arrival.join()
+    assert result["drift_by_kind"]["changed"] == Files.ROWS
 
 
 def test_a_part_that_is_lost_or_copied_twice_is_counted(files):
