@@ -77,6 +77,16 @@ std::string DuckdbDialect::typed(const std::string& literal, const std::string& 
 
 std::string DuckdbDialect::binary_collated(const std::string& text) const { return fmt::format("encode({})", text); }
 
+// A plain IN only passes over whole row groups.
+std::string DuckdbDialect::tested_first(const std::string& condition) const {
+  return fmt::format("coalesce({}, false)", condition);
+}
+
+// In this form its statistics may answer.
+std::string DuckdbDialect::select_bounds(const std::string& value, const std::string& relation) const {
+  return fmt::format("SELECT min({0}), max({0}) FROM {1}", value, relation);
+}
+
 std::string DuckdbDialect::slice_condition(const Slice& slice) const {
   return fmt::format("rowid >= {}{}", slice.from, slice.to ? fmt::format(" AND rowid < {}", *slice.to) : "");
 }

@@ -181,15 +181,22 @@ using Tuple = std::vector<std::string_view>;
 
 // Holds for at least the rows in which the expressions equal one of the tuples.
 std::string tuple_condition(const Dialect& dialect, const Tuple& expressions, const std::vector<Tuple>& tuples) {
+  const bool few = tuples.size() <= kFewTerms;
+  const bool as_tuples = expressions.size() > 1 && (dialect.plans_long_conditions() || few);
   std::vector<std::string> parts;
-  if (expressions.size() > 1 && (dialect.plans_long_conditions() || tuples.size() <= kFewTerms)) {
-    for (const Tuple& tuple : tuples) parts.push_back(fmt::format("({})", fmt::join(tuple, ",")));
-    return dialect.among_tuples(fmt::to_string(fmt::join(expressions, ", ")), fmt::to_string(fmt::join(parts, ",")));
+  if (as_tuples) {
+    std::vector<std::string> list;
+    list.reserve(tuples.size());
+    for (const Tuple& tuple : tuples) list.push_back(fmt::format("({})", fmt::join(tuple, ",")));
+    parts.push_back(
+        dialect.among_tuples(fmt::to_string(fmt::join(expressions, ", ")), fmt::to_string(fmt::join(list, ","))));
   }
-  for (std::size_t column = 0; column < expressions.size(); ++column) {
+  for (std::size_t column = 0; column < expressions.size() && (few || !as_tuples); ++column) {
     std::set<std::string_view> constants;
     for (const Tuple& tuple : tuples) constants.insert(tuple[column]);
-    parts.push_back(fmt::format("({}) IN ({})", expressions[column], fmt::join(constants, ",")));
+    const std::string listed = fmt::format("({}) IN ({})", expressions[column], fmt::join(constants, ","));
+    if (!as_tuples) parts.push_back(listed);
+    if (std::string early = few ? dialect.tested_first(listed) : ""; !early.empty()) parts.push_back(std::move(early));
   }
   return fmt::to_string(fmt::join(parts, " AND "));
 }

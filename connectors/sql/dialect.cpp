@@ -44,6 +44,11 @@ std::string Dialect::without_trailing_zeros(const std::string& text) const {
   return fmt::format("rtrim({}, '0')", text);
 }
 
+// SQLite uses an index for only one of them in a SELECT.
+std::string Dialect::select_bounds(const std::string& value, const std::string& relation) const {
+  return fmt::format("SELECT (SELECT min({0}) FROM {1}), (SELECT max({0}) FROM {1})", value, relation);
+}
+
 std::string Dialect::is_not_true(const std::string& condition) const {
   return fmt::format("({}) IS NOT TRUE", condition);
 }

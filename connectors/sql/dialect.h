@@ -71,6 +71,10 @@ class Dialect {
   [[nodiscard]] virtual bool plans_long_conditions() const { return true; }
   // Whether two or more expressions are among the tuples. Each argument is a list with commas: a, b and (1,2),(3,4).
   [[nodiscard]] virtual std::string among_tuples(const std::string& expressions, const std::string& tuples) const;
+  // A condition on one column in a form that is tested before the others are decoded. Empty where any form is.
+  [[nodiscard]] virtual std::string tested_first(const std::string& /*condition*/) const { return ""; }
+  // Selects the least and the greatest value.
+  [[nodiscard]] virtual std::string select_bounds(const std::string& value, const std::string& relation) const;
 
   // Only for a table that has an extent.
   [[nodiscard]] virtual std::string slice_condition(const Slice& slice) const = 0;

@@ -209,8 +209,7 @@ Query repeated_keys_query(const SqlTable& table, const SidePlan& plan) {
 }
 
 Query bounds_query(const SqlTable& table, const Column& column) {
-  return {.sql = fmt::format("SELECT (SELECT min({0}) FROM {1}), (SELECT max({0}) FROM {1})", column.expression,
-                             table.relation),
+  return {.sql = table.dialect->select_bounds(column.expression, table.relation),
           .purpose = Query::Purpose::summary,
           .kinds = {column.kind, column.kind}};
 }

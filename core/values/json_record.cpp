@@ -1,6 +1,5 @@
 #include "core/values/json_record.h"
 
-#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -13,9 +12,11 @@ constexpr bool closes(char c) { return c == '}' || c == ']'; }
 
 // The size of the string that the text starts with, quotes included.
 std::size_t string_size(std::string_view text) {
-  std::size_t at = 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-  return std::min(at + 1, text.size());
+  for (std::size_t quote = text.find('"', 1); quote != std::string_view::npos; quote = text.find('"', quote + 1)) {
+    const std::size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
+    if (backslashes % 2 == 0) return quote + 1;
+  }
+  return text.size();
 }
 
 std::size_t value_size(std::string_view text) {
