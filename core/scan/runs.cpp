@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t kFewestRowsInARun = 256;
 constexpr std::uint64_t kMostRuns = 65'536;
 // A longer step between two rows is taken for a jump to another block, and a shorter one for rows that are filtered.
-constexpr std::int64_t kLongestStep = 4096;
+constexpr std::int64_t kLongestStep = 1024;
 
 // Joins the pieces of runs that were read apart, and any that overlap.
 std::vector<Run> whole_runs(std::vector<Run> pieces, const std::vector<Slice>& covered) {
