@@ -219,6 +219,8 @@ Steps align(Context& context, const Hashing& hashing, const PerSide<Scope>& scop
     // An index may have been dropped since the sweep began.
     if (can_align(context) && Round(context, hashing, scopes, position).run()) continue;
     position.alignment.reset();
+    if (position.cursors[kSource].next == 0)
+      position.buckets = for_unordered_rows(position.buckets, context.estimated_rows().value_or(0));
     for (const std::size_t side : kSides) position.cursors[side].stride = extent_of(context, side).first_slice;
   }
 }

@@ -10,7 +10,7 @@ constexpr std::uint64_t kRowsPerBucket = 1024;
 constexpr std::uint64_t kRowsIfUnknown = 4'000'000;
 constexpr int kFewestFirstBits = 8;
 constexpr int kMostFirstBits = 16;
-constexpr int kCheapHashBits = 13;
+constexpr int kCheapBits = 10;
 constexpr int kMostHashBits = 40;
 constexpr std::uint64_t kMostBuckets = 1U << 18U;  // In one result.
 constexpr std::size_t kMostSeeks = 256;
@@ -24,6 +24,9 @@ int bits_for(std::uint64_t count) { return count > 1 ? static_cast<int>(std::bit
 int first_bits(std::uint64_t rows) {
   return std::clamp(bits_for(rows / kRowsPerBucket), kFewestFirstBits, kMostFirstBits);
 }
+
+// Where each slice meets every bucket, a large table gets fuller ones.
+int fuller_bits(std::uint64_t rows) { return std::max(std::min(first_bits(rows), kCheapBits), first_bits(rows / 4)); }
 
 }  // namespace
 
@@ -53,11 +56,16 @@ Mismatch find_mismatch(const Buckets& buckets, const PerSide<Sums>& sums, const 
 Buckets first_buckets(std::optional<std::uint64_t> rows,
                       std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds) {
   const int bits = first_bits(rows.value_or(kRowsIfUnknown));
-  // Each slice returns every hashed bucket, so a large table gets fuller ones.
-  const int fuller = first_bits(rows.value_or(kRowsIfUnknown) / 4);
-  if (!key_bounds) return {Buckets::By::hash, std::max(std::min(bits, kCheapHashBits), fuller)};
+  if (!key_bounds) return {Buckets::By::hash, fuller_bits(rows.value_or(kRowsIfUnknown))};
   const auto span = static_cast<std::uint64_t>(key_bounds->second) - static_cast<std::uint64_t>(key_bounds->first);
   return {Buckets::By::range, std::max(bits_for(span) - bits, 0)};
+}
+
+Buckets for_unordered_rows(Buckets buckets, std::uint64_t rows) {
+  constexpr int kWidest = 62;
+  if (buckets.by == Buckets::By::range)
+    buckets.bits = std::max(buckets.bits, std::min(buckets.bits + first_bits(rows) - fuller_bits(rows), kWidest));
+  return buckets;
 }
 
 std::optional<Buckets> finer_buckets(const Mismatch& mismatch, const ComparisonSpec& spec, std::uint64_t table_rows) {

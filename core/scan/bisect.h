@@ -32,6 +32,9 @@ struct Mismatch {
 [[nodiscard]] Buckets first_buckets(std::optional<std::uint64_t> rows,
                                     std::optional<std::pair<std::int64_t, std::int64_t>> key_bounds);
 
+// In place of the first buckets, for a table that turns out not to be stored in the order of its key.
+[[nodiscard]] Buckets for_unordered_rows(Buckets buckets, std::uint64_t rows);
+
 // Finer buckets for the rows of a mismatch, or nothing when reading those rows is the cheaper way.
 [[nodiscard]] std::optional<Buckets> finer_buckets(const Mismatch& mismatch, const ComparisonSpec& spec,
                                                    std::uint64_t table_rows);

@@ -53,6 +53,16 @@ TEST(Bisect, DividesTheWidestRangeOfKeys) {
   EXPECT_EQ(first_buckets(1000, std::nullopt).by, Buckets::By::hash);
 }
 
+TEST(Bisect, GivesALargeUnorderedTableFullerBuckets) {
+  const auto widened = [](std::int64_t rows) {
+    const auto count = static_cast<std::uint64_t>(rows);
+    return for_unordered_rows(first_buckets(count, {{1, rows}}), count).bits;
+  };
+  EXPECT_EQ(widened(1'000'000), 10);
+  EXPECT_EQ(widened(5'000'000), 12);
+  EXPECT_EQ(first_buckets(3'000'000, std::nullopt).bits, 10);
+}
+
 TEST(Bisect, NarrowsUntilReadingIsCheaper) {
   const auto finer = [](std::uint64_t rows, Buckets buckets) {
     return finer_buckets(one_bucket_of(rows, buckets), {}, 256 * rows);
