@@ -10,7 +10,7 @@ bool are_stored_alike(const PlannedColumn& source, const PlannedColumn& target) 
     return origin.shift == nullptr && origin.offset_shift == nullptr;
   };
   const bool one_spelling = !rule.array && rule.form != Form::json && rule.form != Form::interval &&
-                            !(rule.form == Form::time && source.column.zoned) && !rule.tolerance.of_texts();
+                            (rule.form != Form::time || !source.column.zoned) && !rule.tolerance.of_texts();
   return !rule.key && one_spelling && source.column.kind == target.column.kind &&
          source.column.array == target.column.array && source.column.zoned == target.column.zoned &&
          source.column.fraction_digits == target.column.fraction_digits &&
