@@ -24,11 +24,29 @@ class Snapshot {
   virtual void require_intact(Endpoint& endpoint, const std::stop_token& stop) = 0;
 };
 
+// Cuts a slice into stretches, each of which ends at the least key of the next range. The stretches stop short of the
+// slice's end where that key lies before the last cut, or too far ahead.
+struct KeyWalk {
+  std::string relation;
+  std::string key;         // An indexed integer column.
+  std::uint64_t mask = 0;  // The keys of a range differ only in these bits.
+  Slice slice;
+  std::int64_t longest = 0;  // Of a stretch.
+  std::size_t most = 0;
+};
+
 // How one statement runs a SELECT for each of many slices.
 struct SliceLoop {
+  [[nodiscard]] SidePlan limited(SidePlan plan) const {
+    plan.filter += (plan.filter.empty() ? "" : " AND ") + condition;
+    return plan;
+  }
+
   std::string condition;  // For that SELECT: it holds for the rows of the slice whose turn it is.
   // Each row starts with the number of its slice, from 1.
   std::string (*around)(const std::string& select, std::span<const Slice> slices) = nullptr;
+  // Each row starts with the two ends of its stretch. The SELECT gives one row, and those come in order.
+  std::string (*along_key)(const std::string& select, const KeyWalk& walk) = nullptr;
 };
 
 // A table as SQL reaches it.

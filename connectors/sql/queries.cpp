@@ -168,12 +168,15 @@ Query rows_query(const SqlTable& table, const Read& read, Projection projection)
   return query;
 }
 
-Query total_query(const SqlTable& table, const Read& read) {
+Query total_query(const SqlTable& table, const Read& read, const Column* bounded) {
   const HashSql hashes(*table.dialect, read);
   Conditions conditions(*table.dialect, read);
   add_term(conditions, hashes.not_excluded(hashes.key()));
   const std::string sum = table.dialect->hashes()->sum_of(hashes.row_from(hashes.key(), hashes.row_part()));
-  return {.sql = fmt::format("SELECT count(*), coalesce({}, 0) FROM {}{}", sum, table.relation, conditions.clause()),
+  const std::string bounds =
+      bounded != nullptr ? fmt::format(", min(coalesce({0}, 0)), max(coalesce({0}, 0))", bounded->expression) : "";
+  return {.sql = fmt::format("SELECT count(*), coalesce({}, 0){} FROM {}{}", sum, bounds, table.relation,
+                             conditions.clause()),
           .purpose = Query::Purpose::summary,
           .kinds = {Kind::integer}};
 }

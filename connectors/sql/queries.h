@@ -26,8 +26,8 @@ struct Preamble {
 };
 
 [[nodiscard]] Query rows_query(const SqlTable& table, const Read& read, Projection projection);
-// Gives one count and one sum.
-[[nodiscard]] Query total_query(const SqlTable& table, const Read& read);
+// Gives one count and one sum, and then the least and the greatest of an integer column, with NULL as zero.
+[[nodiscard]] Query total_query(const SqlTable& table, const Read& read, const Column* bounded = nullptr);
 // Gives the first column's value, and then the hash of each planned column as if it were the whole key.
 [[nodiscard]] Query column_hashes_query(const SqlTable& table, const Read& read);
 // Gives the key's values.

@@ -102,11 +102,28 @@ void SqlReader::run(const Query& query, const std::stop_token& stop, const Value
 }
 
 Sums SqlReader::checksums(const Read& read, const Buckets& buckets) {
+  if (ordered_sums_.suits(read, buckets) && slice_reader(read.plan) != nullptr)
+    return checksums_in_key_order(read, buckets);
   Sums sums;
   for (const Read& part : parts_of(read, *table_, *endpoint_)) {
     endpoint_->run(checksum_query(*table_, part, buckets), read.stop,
                    [&](std::span<const Value> values) { add_bucket(values, sums); });
   }
+  return sums;
+}
+
+Sums SqlReader::checksums_in_key_order(const Read& read, const Buckets& buckets) {
+  const auto run_wrapped = [&](const Query& query, const auto& sink) {
+    std::vector<std::uint64_t> row;
+    run(query, read.stop, [&](std::span<const Value> values) {
+      row.clear();
+      for (const Value& value : values) row.push_back(is_null(value) ? 0 : wrapped(value));
+      sink(row);
+    });
+  };
+  Sums sums;
+  const std::vector<Slice> left = ordered_sums_.add_sums(*table_, read, buckets, run_wrapped, sums);
+  if (!left.empty()) add_sums(bucket_sums(read, left, buckets), sums);
   return sums;
 }
 
@@ -119,9 +136,7 @@ SliceReader* SqlReader::slice_reader(const SidePlan& plan) {
 void SqlReader::for_each_slice(const Read& read, std::span<const Slice> slices,
                                const std::function<Query(const Read&)>& make, const ValueSink& sink) {
   const SliceLoop& loop = table_->slice_loop.value();
-  SidePlan plan = read.plan;
-  plan.filter += (plan.filter.empty() ? "" : " AND ") + loop.condition;
-  Query query = make({plan, read.hashing, read.scope});
+  Query query = make({loop.limited(read.plan), read.hashing, read.scope});
   query.sql = loop.around(query.sql, slices);
   query.kinds.insert(query.kinds.begin(), Kind::integer);
   query.seeks = true;

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "connectors/sql/endpoint.h"
+#include "connectors/sql/ordered_sums.h"
 #include "core/table_reader.h"
 
 namespace driftd {
@@ -43,12 +44,14 @@ class SqlReader final : public TableReader, private SliceReader {
   // Runs the query that `make` gives for each slice. The sink's first value is the number of the slice, from 1.
   void for_each_slice(const Read& read, std::span<const Slice> slices, const std::function<Query(const Read&)>& make,
                       const ValueSink& sink);
+  [[nodiscard]] Sums checksums_in_key_order(const Read& read, const Buckets& buckets);
   void rows_at_once(const Read& read, Projection projection, const RowSink& sink);
   void run(const Query& query, const std::stop_token& stop, const ValueSink& sink);
 
   std::shared_ptr<Endpoint> endpoint_;
   std::shared_ptr<const SqlTable> table_;
   std::unique_ptr<Aggregates> aggregates_;
+  OrderedSums ordered_sums_;
 };
 
 // A table, and the connection that it was described on.

@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from tests.support.daemon import run_json
+from tests.support.waiting import wait_until
 
 KEYS = {"integer": ("i", "id"), "uuid": ("CAST(md5(CAST(i AS text)) AS uuid)", "id"), "pair": ("i % 7", "id, part")}
 
@@ -72,9 +73,29 @@ def test_heaps_in_other_orders_are_still_equal(database, tmp_path, order):
     assert heaps.sweep()["drift_by_kind"] == counts(changed=2)
 
 
-@pytest.mark.parametrize("key", KEYS)
-def test_heaps_are_counted_exactly_whatever_is_done_to_them(database, tmp_path, key):
-    heaps, draw, added = Heaps(database, tmp_path, key), random.Random(key), Heaps.ROWS
+@pytest.mark.parametrize("value", ["i", "i::int8 * 1000003 - 20000000000", "9223372036854775807 - 40000 + i"])
+def test_a_heap_in_the_order_of_its_key_is_summed_range_by_range(database, tmp_path, monkeypatch, value):
+    monkeypatch.setitem(KEYS, "integer", (value, "id"))
+    heaps = Heaps(database, tmp_path, "integer", "md5(i::text)")
+    result = heaps.sweep()
+    assert (result["state"], result["rows_checked"], result["rows_compared"]) == ("in_sync", Heaps.ROWS, 0)
+    # The start of each range is found through the index.
+    seeks = "SELECT idx_scan FROM pg_stat_user_tables WHERE relname = '{}'"
+    wait_until(lambda: database.sql(seeks.format("t"))[0][0] > 100, "the server to count the seeks")
+    assert database.sql(seeks.format("copy"))[0][0] < 50
+
+
+def test_a_row_that_is_stored_in_another_range_counts_in_its_own(database, tmp_path):
+    heaps = Heaps(database, tmp_path, "integer", "md5(i::text)")
+    database.sql("DELETE FROM t WHERE i = 20020; DELETE FROM copy WHERE i = 20020; ALTER TABLE t RESET (fillfactor)")
+    database.sql("VACUUM t")
+    assert database.sql(f"INSERT INTO t {heaps.fresh_rows.format(20020, 20020)} RETURNING ctid < '(9,0)'") == [(True,)]
+    assert heaps.sweep()["drift_by_kind"] == counts(missing=1)
+
+
+@pytest.mark.parametrize(("key", "order"), [*((key, "i") for key in KEYS), ("integer", "md5(i::text)")])
+def test_heaps_are_counted_exactly_whatever_is_done_to_them(database, tmp_path, key, order):
+    heaps, draw, added = Heaps(database, tmp_path, key, order), random.Random(key), Heaps.ROWS
     for _ in range(8):
         table, size = draw.choice(["t", "copy"]), draw.choice([1, 1, 30, 4000])
         start = draw.choice([0, Heaps.ROWS - size, draw.randrange(Heaps.ROWS)])
