@@ -58,11 +58,28 @@ std::uint64_t decimal_term(const Decimal& number, std::uint64_t seed) {
   return signed_term<Hash>(number.negative, Hash::hash(bytes, seed), weight);
 }
 
-// The same for an ordinary amount, whose four groups fit one word.
+// Only of up to 16 characters that are a sign, digits and a point.
+std::optional<Scaled> plain_amount(std::string_view text) {
+  const bool negative = consume_minus(text);
+  if (text.empty() || text.size() > 16 || text.front() == '.' || text.back() == '.') return std::nullopt;
+  std::int64_t units = 0;
+  int scale = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_digit(text[at])) {
+      units = (units * 10) + (text[at] - '0');
+    } else if (text[at] == '.' && scale == 0) {
+      scale = static_cast<int>(text.size() - at - 1);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return Scaled{negative ? -units : units, scale};
+}
+
+// The same term for an ordinary amount, whose four groups fit one word.
 template <typename Hash>
-std::optional<std::uint64_t> small_decimal_term(const Value& value, std::uint64_t seed) {
+std::optional<std::uint64_t> small_decimal_term(const Scaled* number, std::uint64_t seed) {
   constexpr std::int64_t kLimit = 10'000'000'000'000'000;
-  const auto* number = std::get_if<Scaled>(&value);
   if (number == nullptr || number->units >= kLimit || number->units <= -kLimit) return std::nullopt;
   const auto units = static_cast<std::int64_t>(number->units);
   if (units == 0) return term_of_zero<Hash>(seed);
@@ -173,7 +190,10 @@ std::uint64_t RowHasher::native_term(const Rule& rule, const Value& value, const
     const auto number = direct != nullptr ? *direct : parse_integer(hashed_text(rule, value));
     if (number) return Hash::hash(seeds.salt, static_cast<std::uint64_t>(*number));
   } else if constexpr (kForm == Form::decimal) {
-    if (const auto term = small_decimal_term<Hash>(value, seeds.seed)) return *term;
+    const auto* text = rule.key || rule.origin.bits ? nullptr : std::get_if<Text>(&value);
+    const auto spelt = text != nullptr ? plain_amount(text->data) : std::nullopt;
+    if (const auto term = small_decimal_term<Hash>(spelt ? &*spelt : std::get_if<Scaled>(&value), seeds.seed))
+      return *term;
     auto number = rule.key || rule.origin.bits ? std::nullopt : to_decimal(value);
     if (!number) number = parse_decimal(hashed_text(rule, value));  // The rule has a say in what it means.
     if (number) return decimal_term<Hash>(*number, seeds.seed);
