@@ -41,12 +41,12 @@ class SharedFile {
   }
 
   explicit SharedFile(std::filesystem::path path)
-      : path_(std::move(path)), catalogue_(quoted_name(catalogue_name(path_))), instance_({}, 1) {}
+      : path_(std::move(path)), catalogue_(quoted_name(catalogue_name(path_))) {}
 
   void read(const Query& query, const Timeouts& timeouts, const std::stop_token& stop, const ValueSink& sink) {
     attach(timeouts.lock, stop);
     try {
-      instance_.read("USE " + catalogue_, query, timeouts.query, stop, sink);
+      instance_->read("USE " + catalogue_, query, timeouts.query, stop, sink);
     } catch (...) {
       detach();
       throw;
@@ -59,13 +59,14 @@ class SharedFile {
     for (Duration waited{};; waited += kLockPoll) {
       try {
         const std::scoped_lock lock(mutex_);
+        if (!instance_) instance_ = std::make_unique<Instance>(std::map<std::string, std::string>(), 1);
         const std::string identity = file_identity(path_);
         // Readers that overlap would otherwise keep a replaced file attached for good.
         if (readers_ > 0 && identity != attached_)
           throw Error(ErrorKind::locked, "the file was replaced, and another query still reads the old one");
         if (readers_ == 0) {
           attached_ = identity;
-          instance_.execute(
+          instance_->execute(
               fmt::format("ATTACH {} AS {} (TYPE duckdb, READ_ONLY)", quoted_with('\'', path_.string()), catalogue_));
         }
         ++readers_;
@@ -80,12 +81,12 @@ class SharedFile {
 
   void detach() {
     const std::scoped_lock lock(mutex_);
-    if (--readers_ == 0) instance_.execute("DETACH " + catalogue_);
+    if (--readers_ == 0) instance_->execute("DETACH " + catalogue_);
   }
 
   std::filesystem::path path_;
   std::string catalogue_;
-  Instance instance_;
+  std::unique_ptr<Instance> instance_;  // Started by the first reader, so that two files start at once.
   std::mutex mutex_;
   int readers_ = 0;
   std::string attached_;  // The file's identity.

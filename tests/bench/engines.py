@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from tests.bench.mysql_copy import mysql_copy, roomy_server
 from tests.bench.tables import SETTINGS, SHAPES, Shape, create, psql, time_run
-from tests.support import mysql, postgres, trino
+from tests.support import postgres, trino
 from tests.support.faulty_link import faulty_link
 
 DUCKDB_TYPES = "{n: 'bigint', customer: 'text', amount: 'decimal(12,2)', status: 'text', updated_at: 'timestamptz'}"
-MYSQL_TYPES = (
-    "n bigint PRIMARY KEY, customer varchar(40), amount decimal(12,2), status varchar(20), updated_at datetime(6)"
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,13 +92,9 @@ def parquet_to_parquet(bench: Bench) -> None:
 
 
 def mysql_to_postgres(bench: Bench) -> None:
-    name = bench.shape.name
-    options = [f"--secure-file-priv={bench.scratch}", "--innodb-buffer-pool-size=1G", "--innodb-redo-log-capacity=1G"]
-    with mysql.scratch_server("mysql", options) as server:
-        schema = server.create_schema()
-        schema.sql(f"""SET sql_log_bin = 0; CREATE TABLE {name} ({MYSQL_TYPES});
-            LOAD DATA INFILE '{bench.csv}' INTO TABLE {name} FIELDS TERMINATED BY ','; ANALYZE TABLE {name}""")
-        source = Side(name, lambda port: schema.connection(port=port), server.port)
+    with roomy_server(bench.scratch) as server:
+        schema = mysql_copy(server, bench.database.dsn, bench.shape, bench.scratch).schema
+        source = Side(bench.shape.name, lambda port: schema.connection(port=port), server.port)
         bench.report("MySQL to PostgreSQL", source, bench.postgres)
 
 

@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from tests.bench.mysql_copy import MysqlCopy, mysql_copy, roomy_server
 from tests.bench.tables import SETTINGS, SHAPES, Copy, Shape, configuration, copies_of, create
 from tests.support.daemon import write_config
 from tests.support.paths import DRIFTD
@@ -46,23 +47,28 @@ def counts_in(*path: str, names: tuple[str, str, str]) -> Callable[[str], Answer
 BY_KIND = counts_in("drift_by_kind", names=("missing", "extra", "changed"))
 
 
-def database_tools(source: Database, copy: Copy, shape: Shape, scratch: Path) -> dict[str, Invocation]:
-    config = configuration(source.url, copy, shape, primary_key=list(shape.key))
-    run = ["run", "-c", str(write_config(scratch, config)), "--format", "json"]
-    target = copy.connection.get("dsn") or f"duckdb://main@/{copy.connection['path']}"
+def database_tools(source: Copy, copy: Copy, shape: Shape, scratch: Path) -> dict[str, Invocation]:
+    def run(program: str, **settings: object) -> Invocation:
+        config = configuration(source.url, copy, shape, primary_key=list(shape.key), **settings)
+        config["connections"]["source"] = source.connection
+        path = write_config(Path(tempfile.mkdtemp(dir=scratch)), config)
+        return Invocation([program, "run", "-c", str(path), "--format", "json"], BY_KIND)
+
     keys = [option for name in shape.key for option in ("-k", name)]
     # reladiff refuses DuckDB's dates, so it is spared those columns.
     compared = [name for name, (kind, _) in shape.columns.items() if kind != "date" or "dsn" in copy.connection]
     keys += [option for name in compared if name not in shape.key for option in ("-c", name)]
     options = ["--threads", "4", "--algorithm", "hashdiff", "--assume-unique-key", "--stats", "--json"]
-    return {
-        "driftd": Invocation([str(DRIFTD), *run], BY_KIND),
-        "driftwatch": Invocation(["driftwatch", *run], BY_KIND),
+    tools = {
+        "driftd": run(str(DRIFTD)),
         "reladiff": Invocation(
-            ["reladiff", source.url, shape.name, target, shape.name, *keys, *options],
+            ["reladiff", source.url, shape.name, copy.url, shape.name, *keys, *options],
             counts_in(names=("exclusive_A", "exclusive_B", "updated")),
         ),
     }
+    if isinstance(source, MysqlCopy):  # driftwatch has no driver for it.
+        return {**tools, "driftd with `hash: native`": run(str(DRIFTD), hash="native")}
+    return {**tools, "driftwatch": run("driftwatch")}
 
 
 def file_tools(source: Path, target: Path, shape: Shape) -> dict[str, Invocation]:
@@ -78,6 +84,9 @@ def file_tools(source: Path, target: Path, shape: Shape) -> dict[str, Invocation
 
 def plain_scan(table: str, connection: Mapping[str, str]) -> list[str]:
     """A command that decodes every column on one core."""
+    if connection.get("driver") == "mysql":
+        login = [f"--{key}={connection[key]}" for key in ("host", "port", "user", "password", "database")]
+        return ["mysql", "--no-defaults", *login, "-e", f"SELECT count(updated_at) FROM {table}"]
     if "dsn" in connection:
         return [
             "psql",
@@ -96,7 +105,9 @@ def time_together(*commands: list[str]) -> float:
     times = []
     for _ in range(3):
         began = time.perf_counter()
-        processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
+        processes = [
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for command in commands
+        ]
         assert [process.wait() for process in processes] == [0] * len(commands)
         times.append(time.perf_counter() - began)
     return statistics.median(times)
@@ -132,18 +143,19 @@ class Race:
         return statistics.median(times)
 
     def report(self, label: str, tools: Mapping[str, Invocation], expected: Answer, scan: float) -> None:
-        peers = {name: self.outcome(tool, expected) for name, tool in tools.items() if shutil.which(tool.command[0])}
-        ours = peers.pop("driftd")
-        assert isinstance(ours, float), f"{label}: driftd {ours}"
+        times = {name: self.outcome(tool, expected) for name, tool in tools.items() if shutil.which(tool.command[0])}
+        peers = {name: each for name, each in times.items() if not name.startswith("driftd")}
         right = [seconds for seconds in peers.values() if isinstance(seconds, float)]
         shown = [f"{name} {each if isinstance(each, str) else f'{each:.2f}'}" for name, each in peers.items()]
-        ratio = f"{min(right) / ours:.1f}x" if right else ""
-        if not right and any(str(each).startswith("over") for each in peers.values()):
-            ratio = f"over {self.patience / ours:.0f}x"
-        print(
-            f"| {label} | {sum(expected)} | {ours:.2f} | {'; '.join(shown)} | {ratio} | {ours / scan:.1f}x |",
-            flush=True,
-        )
+        for name, ours in times.items():
+            if name in peers:
+                continue
+            assert isinstance(ours, float), f"{label}: {name} {ours}"
+            ratio = f"{min(right) / ours:.1f}x" if right else ""
+            if not right and any(str(each).startswith("over") for each in peers.values()):
+                ratio = f"over {self.patience / ours:.0f}x"
+            cells = [sum(expected), f"{ours:.2f}", "; ".join(shown), ratio, f"{ours / scan:.1f}x"]
+            print(f"| {label}{name.removeprefix('driftd')} | {' | '.join(map(str, cells))} |", flush=True)
 
 
 def shuffle(replica: Copy, shape: Shape) -> None:
@@ -158,12 +170,21 @@ def shuffle(replica: Copy, shape: Shape) -> None:
         replica.execute(statement)
 
 
-def race_databases(race: Race, shape: Shape, source: Database, copy: Copy, scratch: Path) -> None:
-    label, tools = f"{shape.name} | PostgreSQL to {copy.label}", database_tools(source, copy, shape, scratch)
-    scan = time_together(plain_scan(shape.name, {"dsn": source.dsn}), plain_scan(shape.name, copy.connection))
+def race_databases(race: Race, shape: Shape, origin: Database, sides: tuple[Copy, Copy], scratch: Path) -> None:
+    source, copy = sides
+    label, tools = f"{shape.name} | {source.label} to {copy.label}", database_tools(source, copy, shape, scratch)
+    scan = time_together(*(plain_scan(shape.name, side.connection) for side in sides))
     race.report(label, tools, EQUAL, scan)
-    with copy.drifted(shape, source.dsn, scratch):
+    with copy.drifted(shape, origin.dsn, scratch):
         race.report(label, tools, PLANTED, scan)
+
+
+def race_mysql(race: Race, shape: Shape, origin: Database, postgres: Copy, scratch: Path) -> None:
+    with roomy_server(scratch) as server:
+        server.admin.sql("INSTALL COMPONENT 'file://component_classic_hashing'")  # reladiff needs MD5.
+        source, replica = (mysql_copy(server, origin.dsn, shape, scratch) for _ in range(2))
+        for copy in (postgres, replica):
+            race_databases(race, shape, origin, (source, copy), scratch)
 
 
 def race_files(race: Race, shape: Shape, source: Database, embedded: Copy, scratch: Path) -> None:
@@ -180,14 +201,17 @@ def race_files(race: Race, shape: Shape, source: Database, embedded: Copy, scrat
 
 def race_shape(race: Race, shape: Shape, scratch: Path) -> None:
     with scratch_server(SETTINGS) as server:
-        source = server.create_database()
-        create(source.dsn, shape)
-        embedded, replica = copies_of(source, shape, scratch)
-        race_databases(race, shape, source, replica, scratch)
+        origin = server.create_database()
+        create(origin.dsn, shape)
+        source = Copy("PostgreSQL", {"driver": "postgres", "dsn": origin.url})
+        embedded, replica = copies_of(origin, shape, scratch)
+        race_databases(race, shape, origin, (source, replica), scratch)
+        if shape.name == "narrow":
+            race_mysql(race, shape, origin, replica, scratch)
         shuffle(replica, shape)
-        race_databases(race, shape, source, dataclasses.replace(replica, label="PostgreSQL in another order"), scratch)
-        race_databases(race, shape, source, embedded, scratch)
-        race_files(race, shape, source, embedded, scratch)
+        for copy in (dataclasses.replace(replica, label="PostgreSQL in another order"), embedded):
+            race_databases(race, shape, origin, (source, copy), scratch)
+        race_files(race, shape, origin, embedded, scratch)
 
 
 def main() -> None:

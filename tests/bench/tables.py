@@ -120,6 +120,10 @@ class Copy:
     label: str
     connection: Mapping[str, str]
 
+    @property
+    def url(self) -> str:
+        return self.connection.get("dsn") or f"duckdb://main@/{self.connection['path']}"
+
     def execute(self, statement: str) -> None:
         if "dsn" in self.connection:
             sql(self.connection["dsn"], statement)
