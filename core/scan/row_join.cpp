@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "core/error.h"
 #include "core/scan/lookup3.h"
 #include "core/scan/scoped_read.h"
 #include "core/values/number.h"
@@ -89,6 +90,12 @@ std::optional<DriftKind> difference_of(const Plan& plan, const Pairing& pairing)
     for_each_changed_column(plan, pairing, [&](std::size_t, Cell) { changed = true; });
   }
   return changed ? std::optional(DriftKind::changed) : std::nullopt;
+}
+
+bool same_cells(const PlannedColumn& planned, std::string_view source, std::string_view target) try {
+  return same_value(planned.rule, source, target);
+} catch (const Error& error) {
+  throw Error(error.kind(), "in the column '" + planned.column.name + "', " + error.what());
 }
 
 }  // namespace
@@ -201,7 +208,7 @@ void for_each_changed_column(const Plan& plan, const Pairing& pairing,
     const Cell target = unpack_cell(target_cells);
     // An empty cell of a CSV file is NULL or empty text, whichever the other side has.
     const bool may_be_empty = !plan.sides[source ? kTarget : kSource].columns[column].column.filled_expression.empty();
-    const bool same = source && target ? same_value(side.columns[column].rule, *source, *target)
+    const bool same = source && target ? same_cells(side.columns[column], *source, *target)
                                        : source == target || (may_be_empty && (source == "" || target == ""));
     if (!same) visit(column, source);
   }

@@ -44,7 +44,8 @@ def nested(depth, core):
 def test_json_depth(lake):
     assert compare_cells(lake, "json", nested(1000, "1"), nested(1000, "1.0")) == []
     assert compare_cells(lake, "json", nested(10**6, "1"), nested(10**6, "1")) == []
-    assert "nested deeper than 1000 levels" in compare_cells(lake, "json", nested(10**6, "1"), nested(10**6, "1.0"))
+    error = compare_cells(lake, "json", nested(10**6, "1"), nested(10**6, "1.0"))
+    assert "in the column 'v', a JSON document or an array is nested deeper than 1000 levels" in error
     assert len(compare_cells(lake, "json", nested(10**6, "1"), "[1]")) == 1
 
 
