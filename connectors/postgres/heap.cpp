@@ -28,7 +28,8 @@ std::string for_each_slice(const std::string& select, std::span<const Slice> sli
       fmt::join(starts, ","), fmt::join(ends, ","), select);
 }
 
-// A stretch is named by its ctids for the scan, and by its positions for the caller.
+// A stretch is named by its ctids for the scan, and by its positions for the caller. A seek stays within one range, as
+// it may have to pass dead entries, or sort for an index with the other order of NULLs.
 std::string along_key(const std::string& select, const KeyWalk& walk) {
   const std::int64_t end = walk.slice.to.value_or(kPastAllPages);
   return fmt::format(
@@ -37,7 +38,8 @@ std::string along_key(const std::string& select, const KeyWalk& walk) {
       R"((SELECT {key}::int8 FROM {relation} WHERE {slice} LIMIT 1) UNION ALL )"
       R"(SELECT number + 1, stop, least(cut.tid, '{end_ctid}'::tid), next, least(cut.place, {end}), cut.value )"
       R"(FROM "driftd slice", LATERAL (SELECT ctid, {position}, {key}::int8 FROM {relation} AS "driftd row" )"
-      R"(WHERE {key} > ("driftd slice".key | {mask}) ORDER BY "driftd row".{key} LIMIT 1) AS cut(tid, place, value) )"
+      R"(WHERE {key} > ("driftd slice".key | {mask}) AND {key} <= least("driftd slice".key | {mask}, {highest}) + {width} )"
+      R"(ORDER BY "driftd row".{key} LIMIT 1) AS cut(tid, place, value) )"
       R"(WHERE number < {most} AND next < {end} AND cut.place - next BETWEEN 1 AND {longest}) )"
       R"(SELECT "driftd slice".first, "driftd slice".next, "driftd found".* FROM "driftd slice", )"
       R"(LATERAL ({select}) AS "driftd found" WHERE "driftd slice".number > 0)",
@@ -45,7 +47,8 @@ std::string along_key(const std::string& select, const KeyWalk& walk) {
       fmt::arg("end_ctid", ctid_of(end)), fmt::arg("slice", heap_condition(walk.slice)), fmt::arg("key", walk.key),
       fmt::arg("relation", walk.relation), fmt::arg("position", heap_position().expression),
       fmt::arg("mask", walk.mask), fmt::arg("most", walk.most), fmt::arg("longest", walk.longest),
-      fmt::arg("select", select));
+      fmt::arg("select", select), fmt::arg("width", walk.mask + 1),
+      fmt::arg("highest", std::numeric_limits<std::int64_t>::max() - walk.mask - 1));
 }
 
 }  // namespace

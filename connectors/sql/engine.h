@@ -25,7 +25,7 @@ class Snapshot {
 };
 
 // Cuts a slice into stretches, each of which ends at the least key of the next range. The stretches stop short of the
-// slice's end where that key lies before the last cut, or too far ahead.
+// slice's end where that range is empty, or that key lies before the last cut or too far ahead.
 struct KeyWalk {
   std::string relation;
   std::string key;         // An indexed integer column.

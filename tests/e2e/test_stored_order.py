@@ -85,6 +85,16 @@ def test_a_heap_in_the_order_of_its_key_is_summed_range_by_range(database, tmp_p
     assert database.sql(seeks.format("copy"))[0][0] < 50
 
 
+def test_an_index_that_cannot_sort_the_key_does_not_multiply_the_reads(database, tmp_path):
+    heaps = Heaps(database, tmp_path, "integer", "md5(i::text)")
+    database.sql("ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE UNIQUE INDEX ON t (id NULLS FIRST)")
+    assert heaps.sweep()["state"] == "in_sync"
+    sessions = "SELECT FROM pg_stat_activity WHERE application_name = 'driftd' AND datname = current_database()"
+    wait_until(lambda: not database.sql(sessions), "the sessions to end and report their reads")
+    [(read,)] = database.sql("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 't'")
+    assert Heaps.ROWS <= read < 8 * Heaps.ROWS
+
+
 def test_a_row_that_is_stored_in_another_range_counts_in_its_own(database, tmp_path):
     heaps = Heaps(database, tmp_path, "integer", "md5(i::text)")
     database.sql("DELETE FROM t WHERE i = 20020; DELETE FROM copy WHERE i = 20020; ALTER TABLE t RESET (fillfactor)")
