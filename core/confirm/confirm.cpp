@@ -48,6 +48,8 @@ bool Confirmation::overflow_is_ripe() const {
 }
 
 void Confirmation::remember(const Pairing& pairing) {
+  // A server cannot tell that it is unchanged.
+  if (std::ranges::all_of(kSides, [&](auto side) { return context_.reader(side).info().is_server; })) return;
   // Whether a row is fresh changes with the clock.
   if (!context_.fresh_range() && !context_.plan.sides[kSource].multiset) recall_.keep(pairing);
 }
