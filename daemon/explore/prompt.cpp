@@ -64,7 +64,10 @@ std::string ask_secret(std::string_view question) {
     line = read_line();
   }
   print_out("\n");
-  if (!line.ends_with('\n')) std::ignore = std::raise(SIGINT);
+  if (!line.ends_with('\n')) {
+    std::ignore = std::signal(SIGINT, SIG_DFL);  // A parent may have had it ignored.
+    std::ignore = std::raise(SIGINT);
+  }
   line.pop_back();
   return line;
 }

@@ -105,11 +105,19 @@ def test_all_tables_become_a_pattern(tmp_path, monkeypatch):
     ]
 
 
+@pytest.fixture(params=[signal.SIG_DFL, signal.SIG_IGN], ids=["heeded", "ignored"])
+def inherited_interrupts(request):
+    before = signal.signal(signal.SIGINT, request.param)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("inherited_interrupts")
 @pytest.mark.parametrize(("key", "code"), [("\x03", -signal.SIGINT), ("\x04", 2)])
 def test_giving_up_at_the_password_restores_the_echo_and_writes_nothing(tmp_path, key, code):
     with terminal(tmp_path, "init") as screen:
         for question in ("File to write", "The source", "Host", "Port", "Database", "User"):
-            screen.answer(question)
+            screen.answer(question, str(tmp_path) if question == "Host" else "")
         screen.answer("Password", end=key)
         assert screen.finish() == code
         assert screen.echoes
