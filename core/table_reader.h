@@ -69,6 +69,26 @@ class SliceReader {
   [[nodiscard]] virtual Sums bucket_sums(const Read& read, std::span<const Slice> slices, const Buckets& buckets) = 0;
 };
 
+// The rows of a range of keys, written out in order. Two with the same digest hold the same rows.
+struct Transcript {
+  std::uint64_t rows = 0;
+  std::string digest;  // Empty when the server could not make it.
+
+  bool operator==(const Transcript&) const = default;
+};
+
+// Reads a server's table along the first key column, an integer in whose order it is stored.
+class KeyOrderReader {
+ public:
+  virtual ~KeyOrderReader() = default;
+
+  // The first key column of the row that follows so many from `from` on, whether they count or not.
+  [[nodiscard]] virtual std::optional<std::int64_t> key_after(const SidePlan& plan, std::int64_t from,
+                                                              std::uint64_t rows, const std::stop_token& stop) = 0;
+  // One for each range. The scope may only leave out fresh rows.
+  [[nodiscard]] virtual std::vector<Transcript> transcripts(const Read& read, std::span<const KeyRange> ranges) = 0;
+};
+
 // One table. Every call is one short read, may be made from several threads at once, and throws Error on a failure
 // or a stop: a call that returns has covered all that was asked.
 class TableReader {
@@ -107,6 +127,10 @@ class TableReader {
 
   // Lasts as long as the reader. Null unless it suits the plan, the extent tells positions, and an index finds keys.
   [[nodiscard]] virtual SliceReader* slice_reader(const SidePlan& /*plan*/) { return nullptr; }
+  // Lasts as long as the reader. Null unless it suits the plan, and the server gives the right transcripts.
+  [[nodiscard]] virtual KeyOrderReader* key_order_reader(const SidePlan& /*plan*/, const std::stop_token& /*stop*/) {
+    return nullptr;
+  }
   // Lasts as long as the reader. Null when the table can only be read row by row.
   [[nodiscard]] virtual Aggregates* aggregates() { return nullptr; }
 

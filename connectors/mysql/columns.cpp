@@ -109,7 +109,7 @@ std::vector<ProbeType> probe_types(bool mariadb) {
   };
   add("bigint", "CAST({} AS SIGNED)");
   add("boolean", "CAST({} AS SIGNED)");
-  add("decimal", "CAST({} AS DECIMAL(30,9))");
+  add("decimal(30,9)", "CAST({} AS DECIMAL(30,9))");
   add("float", "CAST({} AS FLOAT)");
   add("double", "CAST({} AS DOUBLE)");
   add("text", "CAST({} AS CHAR)");

@@ -3,16 +3,21 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <random>
 
 #include "connectors/mysql/spelling.h"
 #include "core/values/temporal.h"
+#include "core/values/text.h"
 
 namespace driftd::mysql {
 namespace {
 
 constexpr std::size_t kLongestNumber = 67;  // 65 digits, a sign and a point.
+// A stored byte can take three in UTF-8, and each of those two hex digits.
+constexpr int kLongestEntry = (6 * TranscriptDialect::kLongestShortValue) + 8;
+constexpr int kLeastRoom = 1 << 19;  // For the digests, and for the longest SET.
 
 // Brought within the years that the server has.
 std::string datetime_constant(std::string_view text) {
@@ -25,12 +30,15 @@ std::string datetime_constant(std::string_view text) {
   return fmt::format("CAST('{}' AS DATETIME(6))", spelt);
 }
 
-class MysqlDialect final : public Dialect, public HashDialect {
+class MysqlDialect final : public Dialect, public HashDialect, public TranscriptDialect {
  public:
   MysqlDialect(bool mariadb, KeyScale scale) : mariadb_(mariadb), scale_(std::move(scale)) {}
 
+  // While a statement holds a character of four bytes, other users' reads of information_schema.PROCESSLIST fail.
   [[nodiscard]] std::optional<std::string> text_literal(std::string_view text) const override {
-    return is_plain_text(text) ? std::optional(literal(text)) : std::nullopt;
+    if (!is_plain_text(text)) return std::nullopt;
+    const bool is_basic = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0xF0; });
+    return is_basic ? literal(text) : "_utf8mb4 " + bytes_literal(to_hex(text));
   }
   [[nodiscard]] std::string bytes_literal(std::string_view hex) const override { return fmt::format("x'{}'", hex); }
   [[nodiscard]] std::string typed(const std::string& text, const std::string& type) const override {
@@ -62,6 +70,7 @@ class MysqlDialect final : public Dialect, public HashDialect {
   }
   [[nodiscard]] std::string slice_condition(const Slice& slice) const override { return scale_.condition(slice); }
   [[nodiscard]] const HashDialect* hashes() const override { return this; }
+  [[nodiscard]] const TranscriptDialect* transcripts() const override { return this; }
 
   [[nodiscard]] std::string text_of(const PlannedColumn& planned) const override { return hashed_text(planned); }
   [[nodiscard]] std::string concatenated(std::span<const std::string> texts) const override {
@@ -81,6 +90,18 @@ class MysqlDialect final : public Dialect, public HashDialect {
   [[nodiscard]] std::string shifted_right(const std::string& integer, int bits) const override {
     return fmt::format("IF({0} < 0, -1 - CAST(~{0} >> {1} AS SIGNED), CAST(COALESCE({0}, 0) >> {1} AS SIGNED))",
                        integer, bits);
+  }
+
+  [[nodiscard]] bool reads_in_key_order() const override { return true; }
+  [[nodiscard]] std::string entry(const PlannedColumn& planned) const override { return transcript_entry(planned); }
+  // GROUP_CONCAT cuts its result short without an error.
+  [[nodiscard]] std::string digest_of_columns(std::span<const std::string> columns) const override {
+    std::vector<std::string> digests;
+    for (const std::string& column : columns)
+      digests.push_back(fmt::format("SHA2(GROUP_CONCAT({} SEPARATOR x'F8'), 256)", column));
+    return fmt::format(
+        "IF(count(*) * {} + {} < LEAST(@@group_concat_max_len, @@max_allowed_packet), SHA2({}, 256), NULL)",
+        kLongestEntry, kLeastRoom, concatenated(digests));
   }
 
  private:

@@ -180,8 +180,10 @@ class MysqlEngine final : public Engine, public FunctionCatalogue {
     }
     const auto key =
         std::ranges::find(info.columns, info.primary_key.empty() ? "" : info.primary_key.front(), &Column::name);
-    if (key != info.columns.end() && key->indexed)
+    if (key != info.columns.end() && key->indexed) {
       table->dialect = make_dialect(table->mariadb, add_extent(endpoint, *key, listing.bytes, *table, stop));
+      table->lies_in_order_of = [name = key->name](const Column& column, auto&&...) { return column.name == name; };
+    }
     // A row's position follows from its key, whatever is done to the table.
     table->generation = [generation = info.extent.generation](Endpoint&, const std::stop_token&) { return generation; };
     return table;

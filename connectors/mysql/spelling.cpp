@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/dialect.h"
+
 namespace driftd::mysql {
 namespace {
 
@@ -114,16 +116,46 @@ std::string cannot_be_spelt(const PlannedColumn& planned) {
                      too_long, value, bytes_of(value));
 }
 
+std::string short_text(const PlannedColumn& planned) {
+  const std::string text = bytes_of(spelt(planned));
+  return planned.rule.form == Form::bytes ? bytes_of(fmt::format("LOWER(HEX({}))", text)) : text;
+}
+
+// A stored column prints all the digits that it declares. Against its own kind, a date that is no day can match only
+// itself, so the costly test for one is left out.
+std::string quick_text(const PlannedColumn& planned) {
+  const auto& [column, rule] = planned;
+  const bool uncut = column.fraction_digits.value_or(0) <= rule.fraction_digits;
+  const bool moment = (column.kind == Kind::date && rule.hashed_as == Form::date) ||
+                      (column.kind == Kind::timestamp && rule.hashed_as == Form::timestamp && uncut);
+  const auto scale = column.type.find(',');
+  const bool decimal = column.kind == Kind::decimal && rule.hashed_as == Form::decimal && scale != std::string::npos;
+  if (column.expression != backticked(column.name) || (!moment && !decimal)) return short_text(planned);
+  const bool has_point = (decimal ? std::stoi(column.type.substr(scale + 1)) : column.fraction_digits.value_or(0)) > 0;
+  return has_point ? without_idle_fraction(column.expression) : bytes_of(column.expression);
+}
+
+bool may_be_long(const Column& column) {
+  return column.kind == Kind::text || column.kind == Kind::bytes || column.kind == Kind::json;
+}
+
 }  // namespace
 
 std::string hashed_text(const PlannedColumn& planned) {
-  const auto& [column, rule] = planned;
-  std::string text = bytes_of(spelt(planned));
-  if (rule.form == Form::bytes) text = bytes_of(fmt::format("LOWER(HEX({}))", text));
-  if (column.kind != Kind::text && column.kind != Kind::bytes && column.kind != Kind::json) return text;
+  const Column& column = planned.column;
+  std::string text = short_text(planned);
+  if (!may_be_long(column)) return text;
   // Such a value is stood for by a digest, behind a byte that starts no other text.
   return fmt::format("IF(LENGTH({0}) > {1} AND ({2}), CONCAT(x'FE', CHARSET({0}), SHA2({0}, 256)), {3})",
                      column.expression, kAlwaysSpelt, cannot_be_spelt(planned), text);
+}
+
+std::string transcript_entry(const PlannedColumn& planned) {
+  const Column& column = planned.column;
+  std::string entry = fmt::format("IFNULL({}, x'F9')", quick_text(planned));
+  if (!may_be_long(column) && column.kind != Kind::unknown) return entry;
+  return fmt::format("IF(LENGTH({}) > {}, CONCAT(x'FA', SHA2({}, 256)), {})", column.expression,
+                     TranscriptDialect::kLongestShortValue, hashed_text(planned), entry);
 }
 
 }  // namespace driftd::mysql

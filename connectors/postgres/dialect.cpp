@@ -16,6 +16,8 @@ constexpr int kHasByteaHash = 180000;
 
 std::string bigint(std::uint64_t bits) { return fmt::format("'{}'::int8", static_cast<std::int64_t>(bits)); }
 
+std::string hex_sha256(const std::string& bytes) { return fmt::format("encode(sha256({}), 'hex')", bytes); }
+
 // A float at the rule's precision. One that would not convert to 32 bits stays as it is.
 std::string double_of(const PlannedColumn& planned) {
   const std::string& value = planned.column.expression;
@@ -62,7 +64,7 @@ std::string time_text(const PlannedColumn& planned) {
                      9 + rule.fraction_digits);
 }
 
-class PostgresDialect final : public Dialect, public HashDialect {
+class PostgresDialect final : public Dialect, public HashDialect, public TranscriptDialect {
  public:
   PostgresDialect(int version, bool utf8) : version_(version), utf8_(utf8) {}
 
@@ -78,6 +80,7 @@ class PostgresDialect final : public Dialect, public HashDialect {
   [[nodiscard]] std::string binary_collated(const std::string& text) const override { return text + " COLLATE \"C\""; }
   [[nodiscard]] std::string slice_condition(const Slice& slice) const override { return heap_condition(slice); }
   [[nodiscard]] const HashDialect* hashes() const override { return this; }
+  [[nodiscard]] const TranscriptDialect* transcripts() const override { return this; }
 
   [[nodiscard]] std::string native_term(const PlannedColumn& planned, const ColumnSeeds& seeds) const override {
     return fmt::format("coalesce({}, {})", value_hash(planned, seeds), bigint(seeds.null));
@@ -94,14 +97,32 @@ class PostgresDialect final : public Dialect, public HashDialect {
   }
   [[nodiscard]] std::string digest(HashScheme scheme, const std::string& text) const override {
     const std::string bytes = fmt::format("convert_to({}, 'UTF8')", text);
-    const std::string hex = scheme == HashScheme::md5 ? fmt::format("md5({})", utf8_ ? text : bytes)
-                                                      : fmt::format("encode(sha256({}), 'hex')", bytes);
+    const std::string hex =
+        scheme == HashScheme::md5 ? fmt::format("md5({})", utf8_ ? text : bytes) : hex_sha256(bytes);
     return fmt::format("('x' || left({}, 15))::bit(60)::int8", hex);
   }
 
   [[nodiscard]] std::string computed_once(const std::string& select) const override { return select + " OFFSET 0"; }
   [[nodiscard]] std::string among(const std::string& integer, std::span<const std::int64_t> list) const override {
     return fmt::format("({} = ANY ('{{{}}}'::int8[]))", integer, fmt::join(list, ","));
+  }
+
+  // textsend gives the session's encoding, which is UTF-8, for less work than convert_to.
+  [[nodiscard]] std::string entry(const PlannedColumn& planned) const override {
+    const Column& column = planned.column;
+    const std::string bytes = fmt::format("textsend({})", spelt(planned));
+    std::string entry = fmt::format("coalesce({}, {})", bytes, bytes_literal("F9"));
+    constexpr std::array kLong{Kind::text, Kind::bytes, Kind::json, Kind::unknown};
+    if (!column.array && std::ranges::count(kLong, column.kind) == 0) return entry;
+    return fmt::format("CASE WHEN octet_length({}{}) > {} THEN {} || textsend({}) ELSE {} END", column.expression,
+                       column.kind == Kind::bytes ? "" : "::text", kLongestShortValue, bytes_literal("FA"),
+                       hex_sha256(bytes), entry);
+  }
+  [[nodiscard]] std::string digest_of_columns(std::span<const std::string> columns) const override {
+    std::vector<std::string> digests;
+    for (const std::string& column : columns)
+      digests.push_back(hex_sha256(fmt::format("string_agg({}, {})", column, bytes_literal("F8"))));
+    return hex_sha256(fmt::format("textsend({})", concatenated(digests)));
   }
 
  private:

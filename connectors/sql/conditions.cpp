@@ -51,6 +51,16 @@ std::string range_condition(const Dialect& dialect, const Column& column, const 
   return any_of(ranges);
 }
 
+std::string key_ranges_condition(const std::string& key, const std::vector<KeyRange>& ranges) {
+  std::vector<std::string> terms;
+  for (const auto& [from, to] : ranges) {
+    const std::string below = to ? fmt::format("{} < {}", key, *to) : "true";
+    terms.push_back(from ? fmt::format("{} >= {} AND {}", key, *from, below)
+                         : fmt::format("{} IS NULL OR {}", key, below));
+  }
+  return any_of(terms);
+}
+
 // Compared as dates, because a far one does not fit a timestamp.
 std::string date_condition(const Dialect& dialect, const Column& column, const TimeRange& range) {
   const auto midnight = [](Moment moment) {
@@ -233,10 +243,12 @@ std::string key_condition(const Dialect& dialect, const KeyConstants& constants)
 
 }  // namespace
 
-Conditions::Conditions(const Dialect& dialect, const Read& read) : seeks(read.slice || read.scope.seek_ranges) {
+Conditions::Conditions(const Dialect& dialect, const Read& read)
+    : seeks(read.slice || read.scope.seek_ranges || !read.scope.key_ranges.empty()) {
   const auto& [plan, scope] = std::tie(read.plan, read.scope);
   const Column& first = plan.columns.front().column;
   if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
+  if (!scope.key_ranges.empty()) terms.push_back(key_ranges_condition(first.expression, scope.key_ranges));
   if (!plan.filter.empty()) terms.push_back(plan.filter);
   for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(dialect, mark));
   if (scope.ranges && scope.seek_ranges && (dialect.plans_long_conditions() || scope.ranges->ids.size() <= kFewTerms)) {

@@ -46,6 +46,21 @@ class HashDialect {
   [[nodiscard]] virtual std::string sum_of(const std::string& hash) const { return "sum(" + hash + ")"; }
 };
 
+// Spells the transcripts of transcriber.h.
+class TranscriptDialect {
+ public:
+  static constexpr int kLongestShortValue = 128;  // In stored bytes.
+
+  virtual ~TranscriptDialect() = default;
+
+  // Whether a range of keys is read in their order without an ORDER BY.
+  [[nodiscard]] virtual bool reads_in_key_order() const { return false; }
+  // Bytes, never NULL.
+  [[nodiscard]] virtual std::string entry(const PlannedColumn& planned) const = 0;
+  // An aggregate of columns of entries. NULL if a transcript could have been cut short.
+  [[nodiscard]] virtual std::string digest_of_columns(std::span<const std::string> columns) const = 0;
+};
+
 // The SQL fragments in which engines differ. The defaults are PostgreSQL's.
 class Dialect {
  public:
@@ -88,6 +103,8 @@ class Dialect {
 
   // Only for a server.
   [[nodiscard]] virtual const HashDialect* hashes() const { return nullptr; }
+  // Only for a server whose tables have SqlTable::lies_in_order_of.
+  [[nodiscard]] virtual const TranscriptDialect* transcripts() const { return nullptr; }
 };
 
 // Doubles each `quote` in the text and puts one at each end.

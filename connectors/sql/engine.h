@@ -66,6 +66,8 @@ struct SqlTable {
   std::function<bool(Endpoint&, const std::stop_token&)> is_unchanged;          // Optional. See TableReader.
   std::function<std::vector<Block>(Endpoint&, const std::stop_token&)> blocks;  // Optional.
   std::optional<SliceLoop> slice_loop;
+  // Optional. Whether reading along the index of this stored column costs about as much as a scan.
+  std::function<bool(const Column&, Endpoint&, const std::stop_token&)> lies_in_order_of;
   std::string write_mark_query;  // Its one value is the write mark. Empty when there is none.
   std::string (*written_since)(const std::string& mark) = nullptr;  // A condition.
   std::string server;  // Changes when the server may have been replaced, which calls for a new probe.

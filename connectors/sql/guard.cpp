@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "connectors/sql/conditions.h"
@@ -173,6 +174,30 @@ class Probe {
     return sums_match() ? std::nullopt : std::optional<std::string>("it joins, selects or sums hashes wrongly");
   }
 
+  // A server need not sort the samples, so only the first two, which are in order, share a range.
+  [[nodiscard]] bool transcripts_match() const {
+    SidePlan plan = summed_;
+    std::erase_if(plan.columns, [](const PlannedColumn& planned) { return !hashes_exactly(planned); });
+    std::map<std::int64_t, std::vector<std::vector<std::optional<std::string>>>> rows;  // By their range's start.
+    SqlReader(endpoint_, table_).rows(read_of(plan, {}), Projection::values, [&](const Row& read) {
+      const auto* key = std::get_if<std::int64_t>(&read.values.front());
+      if (key == nullptr || *key == std::numeric_limits<std::int64_t>::max()) return;
+      auto& texts = rows[*key == 1 ? 0 : *key].emplace_back();
+      for (std::size_t column = 0; column < plan.columns.size(); ++column) {
+        auto& text = texts.emplace_back();
+        if (!is_null(read.values[column]))
+          append_hashed(plan.columns[column].rule, read.values[column], text.emplace());
+      }
+    });
+    std::vector<KeyRange> ranges;
+    std::vector<Transcript> expected;
+    for (const auto& [key, texts] : rows) {
+      ranges.push_back({key, key + std::ssize(texts)});
+      expected.push_back(transcript_of(texts));
+    }
+    return !rows.empty() && Transcriber(*endpoint_, *table_).transcripts(read_of(plan, {}), ranges) == expected;
+  }
+
  private:
   struct Hashed {
     std::int64_t range = 0;
@@ -259,6 +284,11 @@ std::optional<std::string> first_fault(const std::shared_ptr<Endpoint>& endpoint
                                        const std::vector<ProbeType>& types, HashScheme scheme,
                                        const std::stop_token& stop) {
   return Probe(endpoint, dialect, types, scheme, stop).first_fault();
+}
+
+bool transcribes_rightly(const std::shared_ptr<Endpoint>& endpoint, const std::shared_ptr<const Dialect>& dialect,
+                         const std::vector<ProbeType>& types, const std::stop_token& stop) {
+  return Probe(endpoint, dialect, types, HashScheme::sha256, stop).transcripts_match();
 }
 
 }  // namespace driftd

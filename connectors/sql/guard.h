@@ -22,4 +22,9 @@ namespace driftd {
                                                      const std::vector<ProbeType>& types, HashScheme scheme,
                                                      const std::stop_token& stop);
 
+// Whether the server gives the transcripts of transcriber.h for those samples.
+[[nodiscard]] bool transcribes_rightly(const std::shared_ptr<Endpoint>& endpoint,
+                                       const std::shared_ptr<const Dialect>& dialect,
+                                       const std::vector<ProbeType>& types, const std::stop_token& stop);
+
 }  // namespace driftd

@@ -43,7 +43,7 @@ std::vector<Slice> OrderedSums::add_sums(const SqlTable& table, const Read& read
       ++stretches;
       if (bucket != buckets.of(signed_at(5), 0)) {
         ++mixed;
-        append_slice(left, stretch);
+        append_range(left, stretch);
       } else if (row[2] > 0) {
         sums[bucket] += {row[2], row[3]};
       }
@@ -53,7 +53,7 @@ std::vector<Slice> OrderedSums::add_sums(const SqlTable& table, const Read& read
     setbacks_ = pays ? 0 : setbacks_ + 1;
     goes_on = pays && stretches == most;
   }
-  if (rest.from != rest.to) append_slice(left, rest);
+  if (rest.from != rest.to) append_range(left, rest);
   return left;
 }
 

@@ -4,6 +4,7 @@
 #include "connectors/sql/guard.h"
 #include "connectors/sql/queries.h"
 #include "connectors/sql/sql_aggregates.h"
+#include "core/values/number.h"
 #include "core/values/text.h"
 
 namespace driftd {
@@ -71,13 +72,17 @@ SqlReader::SqlReader(std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const S
 SqlReader::~SqlReader() = default;
 
 bool SqlReader::computes(HashScheme scheme, const std::stop_token& stop) {
+  return passes(std::to_string(static_cast<int>(scheme)),
+                [&](const auto& types) { return !first_fault(endpoint_, table_->dialect, types, scheme, stop); });
+}
+
+bool SqlReader::passes(std::string name, const std::function<bool(const std::vector<ProbeType>&)>& probe) {
   const auto types = probe_types_for(endpoint_->engine(), info());
   if (!types) return false;
-  std::string question = std::to_string(static_cast<int>(scheme));
-  for (const ProbeType& type : *types) question += " " + type.column.name;
-  return endpoint_->remembered(table_->server, question, [&] {
+  for (const ProbeType& type : *types) name += " " + type.column.name;
+  return endpoint_->remembered(table_->server, name, [&] {
     try {
-      return !first_fault(endpoint_, table_->dialect, *types, scheme, stop);
+      return probe(*types);
     } catch (const Error& error) {
       // The server lacks a function, or may not use it.
       if (error.kind() == ErrorKind::query || error.kind() == ErrorKind::schema ||
@@ -131,6 +136,17 @@ Sums SqlReader::checksums_in_key_order(const Read& read, const Buckets& buckets)
 SliceReader* SqlReader::slice_reader(const SidePlan& plan) {
   const bool suits = plan.filter.empty() && plan.delete_marks.empty() && seeks_keys(*table_->dialect, plan);
   return suits && table_->slice_loop && info().extent.position ? this : nullptr;
+}
+
+KeyOrderReader* SqlReader::key_order_reader(const SidePlan& plan, const std::stop_token& stop) {
+  const Column& first = plan.columns.front().column;
+  const auto is_shifted = [](const PlannedColumn& planned) { return planned.rule.origin.shift != nullptr; };
+  const auto probe = [&](const auto& types) { return transcribes_rightly(endpoint_, table_->dialect, types, stop); };
+  const bool suits = table_->lies_in_order_of && (first.kind == Kind::integer || first.whole) && first.indexed &&
+                     !first.array && !plan.multiset && !plan.newest_by &&
+                     std::ranges::none_of(plan.columns, is_shifted) &&
+                     table_->lies_in_order_of(first, *endpoint_, stop) && passes("transcripts", probe);
+  return suits ? &transcriber_ : nullptr;
 }
 
 void SqlReader::for_each_slice(const Read& read, std::span<const Slice> slices,
@@ -195,10 +211,16 @@ void SqlReader::repeated_keys(const SidePlan& plan, const std::stop_token& stop,
 std::optional<std::pair<std::int64_t, std::int64_t>> SqlReader::key_bounds(const SidePlan& plan,
                                                                            const std::stop_token& stop) {
   std::optional<std::pair<std::int64_t, std::int64_t>> bounds;
-  run(bounds_query(*table_, plan.columns.front().column), stop, [&](std::span<const Value> values) {
-    const auto* least = std::get_if<std::int64_t>(&values.front());
-    const auto* greatest = std::get_if<std::int64_t>(&values.back());
-    if (least != nullptr && greatest != nullptr) bounds = {*least, *greatest};
+  const Column& column = plan.columns.front().column;
+  const auto integer_of = [&](const Value& value) -> std::optional<std::int64_t> {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+    const auto* digits = std::get_if<Text>(&value);
+    return column.whole && digits != nullptr ? parse_integer(digits->data) : std::nullopt;
+  };
+  run(bounds_query(*table_, column), stop, [&](std::span<const Value> values) {
+    const auto least = integer_of(values.front());
+    const auto greatest = integer_of(values.back());
+    if (least && greatest) bounds = {*least, *greatest};
   });
   return bounds;
 }

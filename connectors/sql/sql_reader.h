@@ -4,6 +4,7 @@
 
 #include "connectors/sql/endpoint.h"
 #include "connectors/sql/ordered_sums.h"
+#include "connectors/sql/transcriber.h"
 #include "core/table_reader.h"
 
 namespace driftd {
@@ -30,6 +31,7 @@ class SqlReader final : public TableReader, private SliceReader {
   [[nodiscard]] std::optional<Column> digest_of(std::span<const Column> columns, std::uint64_t seed) const override;
   [[nodiscard]] std::vector<Block> blocks(const std::stop_token& stop) override;
   [[nodiscard]] SliceReader* slice_reader(const SidePlan& plan) override;
+  [[nodiscard]] KeyOrderReader* key_order_reader(const SidePlan& plan, const std::stop_token& stop) override;
   [[nodiscard]] Aggregates* aggregates() override { return aggregates_.get(); }
 
   [[nodiscard]] Instant ready_at(Instant now) override { return endpoint_->ready_at(now); }
@@ -41,6 +43,8 @@ class SqlReader final : public TableReader, private SliceReader {
   void first_rows(const Read& read, std::span<const Slice> slices, const RowSink& sink) override;
   [[nodiscard]] std::vector<Sum> slice_sums(const Read& read, std::span<const Slice> slices) override;
   [[nodiscard]] Sums bucket_sums(const Read& read, std::span<const Slice> slices, const Buckets& buckets) override;
+  // Whether the server passes a probe of guard.h, which `name` tells from the others.
+  [[nodiscard]] bool passes(std::string name, const std::function<bool(const std::vector<ProbeType>&)>& probe);
   // Runs the query that `make` gives for each slice. The sink's first value is the number of the slice, from 1.
   void for_each_slice(const Read& read, std::span<const Slice> slices, const std::function<Query(const Read&)>& make,
                       const ValueSink& sink);
@@ -52,6 +56,7 @@ class SqlReader final : public TableReader, private SliceReader {
   std::shared_ptr<const SqlTable> table_;
   std::unique_ptr<Aggregates> aggregates_;
   OrderedSums ordered_sums_;
+  Transcriber transcriber_{*endpoint_, *table_};
 };
 
 // A table, and the connection that it was described on.

@@ -65,9 +65,13 @@ auto fields(TimeRange& r) { return std::tie(r.first, r.last); }
 auto fields(Cursor& c) { return std::tie(c.next, c.stride, c.done, c.generation); }
 auto fields(Slice& s) { return std::tie(s.from, s.to); }
 auto fields(Alignment& a) { return std::tie(a.differing, a.differing_sums, a.recent, a.recently_differing); }
+auto fields(KeyRange& r) { return std::tie(r.from, r.to); }
+auto fields(Transcription& t) {
+  return std::tie(t.first, t.next, t.last, t.rounds_to_skip, t.differing, t.differing_rows);
+}
 auto fields(ScanPosition& p) {
   return std::tie(p.seed, p.began, p.source_began, p.buckets, p.fresh, p.in_flight, p.write_marks, p.cursors, p.sums,
-                  p.hashed_only_here, p.alignment);
+                  p.hashed_only_here, p.alignment, p.transcription);
 }
 auto fields(ScanFigures& f) {
   return std::tie(f.mode, f.rows_checked, f.rows_compared, f.rows_in_flight, f.segments, f.candidates);

@@ -65,7 +65,7 @@ class Round {
     for (std::size_t index = 0; index < sums[kSource].size(); ++index) {
       if (sums[kSource][index] == sums[kTarget][index]) continue;
       ++count;
-      for (const std::size_t side : kSides) append_slice(differing[side], stretches[side][index]);
+      for (const std::size_t side : kSides) append_range(differing[side], stretches[side][index]);
     }
     const auto by_bucket = sum_by_bucket(differing);
 
@@ -131,31 +131,14 @@ class Round {
     return sums;
   }
 
-  // Later passes size their reads by the counts. A range takes the rows next to its anchors, and hashes spread evenly.
   void count_equal_rows(const std::vector<Anchor>& anchors, const PerSide<std::vector<Sum>>& sums) {
-    const Buckets& buckets = position_.buckets;
-    const auto add = [&](std::int64_t bucket, std::uint64_t rows) {
-      for (Sums& all : position_.sums) all[bucket].rows += rows;
-    };
-    std::uint64_t spread = 0;
+    std::vector<EqualRows> equal;
     for (std::size_t index = 0; index < sums[kSource].size(); ++index) {
-      const Sum& sum = sums[kSource][index];
-      if (sum.rows == 0 || sum != sums[kTarget][index]) continue;
-      if (buckets.by == Buckets::By::hash) {
-        spread += sum.rows;
-      } else {
-        add(anchors.empty() ? some_range() : buckets.of(anchors[std::min(index, anchors.size() - 1)].first_key, 0),
-            sum.rows);
-      }
+      if (sums[kSource][index] != sums[kTarget][index]) continue;
+      equal.push_back({.rows = sums[kSource][index].rows});
+      if (!anchors.empty()) equal.back().near_key = anchors[std::min(index, anchors.size() - 1)].first_key;
     }
-    // The remainder starts somewhere else in each round.
-    const auto offset = static_cast<std::uint64_t>(from(kSource));
-    for (std::uint64_t index = 0; index < std::min(spread, buckets.mask() + 1); ++index)
-      add(buckets.of({}, offset + index), (spread + buckets.mask() - index) / (buckets.mask() + 1));
-  }
-
-  [[nodiscard]] std::int64_t some_range() const {
-    return position_.sums[kSource].empty() ? 0 : position_.sums[kSource].begin()->first;
+    position_.count(equal, static_cast<std::uint64_t>(from(kSource)));
   }
 
   void note_differing(const Region& differing, const PerSide<Sums>& by_bucket) {
@@ -165,7 +148,7 @@ class Round {
       add_sums(by_bucket[side], position_.sums[side]);
       for (const auto& entry : by_bucket[side]) alignment.differing_sums[side] += entry.second;
       if (!listed) continue;
-      for (const Slice& slice : differing[side]) append_slice(alignment.differing[side], slice);
+      for (const Slice& slice : differing[side]) append_range(alignment.differing[side], slice);
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -16,6 +17,12 @@ inline constexpr std::uint64_t kRowsAlwaysRead = 50'000;
 
 // The buckets in which two sides disagree.
 struct Mismatch {
+  // For when only so many of its rows will be read.
+  void limit_to(std::uint64_t most) {
+    rows = std::min(rows, most);
+    largest_bucket = std::min(largest_bucket, most);
+  }
+
   Selection selection;
   std::uint64_t rows = 0;          // In each bucket, those of the fuller side.
   std::uint64_t missing_rows = 0;  // At least so many.

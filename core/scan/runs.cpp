@@ -58,7 +58,7 @@ Whereabouts differing_runs(PerSide<std::vector<Run>> runs, const Region& covered
     for (const Run& run : runs[side]) {
       const auto& count = counts.at({run.sum.rows, run.sum.hashes});
       if (count[kSource] == count[kTarget]) continue;
-      append_slice(differing.region[side], {run.from, run.to});
+      append_range(differing.region[side], {run.from, run.to});
       rows += run.sum.rows;
     }
     differing.rows = std::max(differing.rows, rows);

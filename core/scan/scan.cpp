@@ -14,6 +14,7 @@
 #include "core/scan/scoped_read.h"
 #include "core/scan/shared_pass.h"
 #include "core/scan/sieve.h"
+#include "core/scan/transcripts.h"
 #include "core/scan/twins.h"
 
 namespace driftd {
@@ -76,8 +77,14 @@ Steps Scan::run(std::optional<ScanPosition>& position) {
     const bool may_bunch = mismatch.missing_rows >= kSmallestBunch;
     if (found && (found->is_small || !may_bunch)) {
       scope_.region = found->region;
-      mismatch.rows = std::min(mismatch.rows, found->rows);
-      mismatch.largest_bucket = std::min(mismatch.largest_bucket, found->rows);
+      mismatch.limit_to(found->rows);
+    }
+    // Buckets that are ranges lead to the index by themselves.
+    if (const auto& transcribed = first.transcription; transcribed && transcribed->is_worth_seeking() &&
+                                                       first.buckets.by == Buckets::By::hash && forced.empty() &&
+                                                       !may_bunch) {
+      scope_.key_ranges = transcribed->differing;
+      mismatch.limit_to(transcribed->differing_rows);
     }
     if (scope_.region && may_bunch) {
       co_await compare(found.value().rows);
@@ -120,9 +127,9 @@ Steps Scan::first_pass(std::optional<ScanPosition>& position, RowNotes& notes) {
   hashing_ = {context_.plan.scheme, pass.seed, pass.hashed_only_here};
   scope_ = {.watermarks = options_.watermarks};
   std::ranges::set_union(pass.in_flight[kSource], pass.in_flight[kTarget], std::back_inserter(scope_.excluded));
-  if (pass.alignment) {
+  if (pass.alignment || pass.transcription) {
     const PerSide<Scope> scopes = checksum_scopes(pass);
-    co_await align(context_, hashing_, scopes, pass, options_.between_slices);
+    co_await (pass.alignment ? align : transcribe)(context_, hashing_, scopes, pass, options_.between_slices);
   }
   if (const auto twins = notes.keeps_runs() ? find_twin_blocks(context_, pass.seed) : std::nullopt) {
     co_await checksum_around(*twins, pass, notes);
@@ -199,7 +206,10 @@ Steps Scan::begin_afresh(ScanPosition& start, std::vector<Key>& watched) {
   start.write_marks[kSource] = write_mark(kSource);
   // A sibling's target may be a server.
   start.hashed_only_here = !shared_ && std::ranges::none_of(context_.plan.sides, &SidePlan::hashes_itself);
-  if (!shared_ && !options_.watermarks && can_align(context_)) start.alignment.emplace();
+  if (!shared_ && !options_.watermarks) {
+    if (can_align(context_)) start.alignment.emplace();
+    if (!start.alignment) start.transcription = begin_transcription(context_);
+  }
   hashing_ = {context_.plan.scheme, start.seed, start.hashed_only_here};
   if (const Scope scope{.watermarks = context_.fresh_range()}; scope.watermarks) {
     KeyCensus census(context_, hashing_);

@@ -49,6 +49,12 @@ inline void add_sums(const Sums& part, Sums& all) {
   for (const auto& [id, sum] : part) all[id] += sum;
 }
 
+inline std::uint64_t rows_in(const Sums& sums) {
+  std::uint64_t rows = 0;
+  for (const auto& entry : sums) rows += entry.second.rows;
+  return rows;
+}
+
 struct Selection {
   Buckets buckets;
   std::vector<std::int64_t> ids;  // Sorted.
@@ -67,6 +73,12 @@ struct Slice {
   std::optional<std::int64_t> to;  // Unset: to the end.
 };
 
+// Values [from, to) of the first key column, which is an integer.
+struct KeyRange {
+  std::optional<std::int64_t> from;  // Unset: NULL too.
+  std::optional<std::int64_t> to;
+};
+
 // For each side, slices in rising order that do not overlap.
 using Region = std::array<std::vector<Slice>, 2>;
 
@@ -77,12 +89,13 @@ struct Whereabouts {
   bool is_small = false;   // All its rows may be read by value.
 };
 
-// Joins the slice to the last one if that ends where it starts.
-inline void append_slice(std::vector<Slice>& slices, const Slice& slice) {
-  if (!slices.empty() && slices.back().to == slice.from) {
-    slices.back().to = slice.to;
+// Joins a Slice or a KeyRange to the last one if that ends where it starts.
+template <typename Range>
+void append_range(std::vector<Range>& ranges, const Range& range) {
+  if (!ranges.empty() && ranges.back().to && ranges.back().to == range.from) {
+    ranges.back().to = range.to;
   } else {
-    slices.push_back(slice);
+    ranges.push_back(range);
   }
 }
 
@@ -97,6 +110,7 @@ struct Scope {
   std::vector<std::uint64_t> excluded;  // Hashes of keys.
   bool seek_ranges = false;             // `ranges` are few and small enough to be found through the index.
   std::optional<Region> region;         // A Walk applies it, by the slices that it reads.
+  std::vector<KeyRange> key_ranges;     // Only a reader that has a KeyOrderReader applies them, through the index.
 };
 
 }  // namespace driftd

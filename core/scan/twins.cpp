@@ -37,7 +37,7 @@ std::int64_t rows_in(const Twins& twins) {
 std::vector<Slice> joined(std::vector<Slice> slices) {
   std::ranges::sort(slices, {}, &Slice::from);
   std::vector<Slice> all;
-  for (const Slice& slice : slices) append_slice(all, slice);
+  for (const Slice& slice : slices) append_range(all, slice);
   return all;
 }
 

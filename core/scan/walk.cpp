@@ -9,7 +9,8 @@ namespace {
 
 // Keys are looked up in one statement even without an index: a row that moved between slices would look absent.
 bool needs_slices(const SidePlan& plan, const Scope& scope) {
-  return !scope.seek_ranges && !scope.keys && !(scope.watermarks && plan.watermark && plan.watermark->indexed);
+  return !scope.seek_ranges && scope.key_ranges.empty() && !scope.keys &&
+         !(scope.watermarks && plan.watermark && plan.watermark->indexed);
 }
 
 // Hands out the slices of one side.

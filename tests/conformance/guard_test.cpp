@@ -140,6 +140,21 @@ TEST_F(Guard, ValuesThatLoseDigitsOnTheWayAreAnError) {
               testing::ThrowsMessage<Error>(HasSubstr("timestamp does not read back")));
 }
 
+TEST(TranscriptGuard, NoticesAWrongDialect) {
+  const auto database = engines().front().create();
+  database->execute("CREATE TABLE t (id int)");
+  const SystemClock clock;
+  for (const Slip& slip :
+       {Slip{.right = "xF8", .wrong = "x"}, Slip{.right = "xF9", .wrong = "x"},
+        Slip{.right = "trim_scale(", .wrong = "round("}, Slip{.right = "sha256(", .wrong = "sha224("}}) {
+    const auto endpoint = std::make_shared<Endpoint>(
+        database->connection(), std::make_unique<SlippingEngine>(database->connection(), slip, std::nullopt), clock,
+        EndpointEvents{});
+    const auto dialect = endpoint->describe("t", {})->dialect;
+    EXPECT_FALSE(transcribes_rightly(endpoint, dialect, endpoint->engine().probe_types(), {})) << slip.right;
+  }
+}
+
 class Dialects : public testing::TestWithParam<std::size_t> {};
 
 TEST_P(Dialects, HashEveryTypeUnderEveryRule) {
@@ -153,6 +168,9 @@ TEST_P(Dialects, HashEveryTypeUnderEveryRule) {
   ASSERT_EQ(types.empty(), !engine.hashes_itself);
   if (types.empty()) return;
   EXPECT_EQ(first_fault(endpoint, table->dialect, types, HashScheme::sha256, {}), std::nullopt);
+  if (table->dialect->transcripts() != nullptr) {
+    EXPECT_TRUE(transcribes_rightly(endpoint, table->dialect, types, {}));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, Dialects, testing::Range(std::size_t{0}, engines().size()),

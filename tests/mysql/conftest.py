@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pytest
 
@@ -19,3 +19,12 @@ def server(make: str) -> Iterator[Mysql]:
 @pytest.fixture
 def schema(server: Mysql) -> Schema:
     return server.create_schema()
+
+
+@pytest.fixture
+def statements(server: Mysql) -> Iterator[Callable[[], list[bytes]]]:
+    """Gives the statements that driftd has sent."""
+    server.admin.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
+    query = "SELECT CAST(argument AS BINARY) FROM mysql.general_log WHERE user_host LIKE 'admin%'"
+    yield lambda: [row[0] for row in server.admin.sql(query)]
+    server.admin.sql("SET GLOBAL general_log = 0")

@@ -57,6 +57,15 @@ def test_a_small_check_takes_few_statements(schema, database, tmp_path):
         assert questions() - before <= 12
 
 
+def test_no_statement_holds_a_character_that_the_process_list_cannot_show(schema, statements, tmp_path):
+    schema.sql("""CREATE TABLE t (id varchar(9) COLLATE utf8mb4_bin PRIMARY KEY, v text); CREATE TABLE u LIKE t;
+        INSERT INTO t VALUES (_utf8mb4 x'F09F9880', 'a'), (_utf8mb4 x'F09F9881', 'a'); INSERT INTO u SELECT * FROM t;
+        UPDATE u SET v = 'b' ORDER BY id LIMIT 1""")
+    found = result(tmp_path, config(schema.connection(), schema.connection(), target_table="u"))
+    assert drift(found) == {("changed", "😀")}
+    assert max(b"".join(statements())) < 0xF0
+
+
 @pytest.mark.usefixtures("small_packets")
 def test_keys_that_do_not_fit_one_statement_are_looked_up_in_several(schema, tmp_path):
     schema.sql(f"""CREATE TABLE t (id varchar(300) PRIMARY KEY, v int); CREATE TABLE u LIKE t;
