@@ -77,14 +77,18 @@ struct Transcript {
   bool operator==(const Transcript&) const = default;
 };
 
-// Reads a server's table along the first key column, an integer in whose order it is stored.
+// Reads a server's table along the first key column, in whose order it is stored.
 class KeyOrderReader {
  public:
   virtual ~KeyOrderReader() = default;
 
-  // The first key column of the row that follows so many from `from` on, whether they count or not.
-  [[nodiscard]] virtual std::optional<std::int64_t> key_after(const SidePlan& plan, std::int64_t from,
-                                                              std::uint64_t rows, const std::stop_token& stop) = 0;
+  // These two count every stored row. About so many rows in so many ranges, each of which starts where the last one
+  // ends, or all that are left. None when too many rows share one key.
+  [[nodiscard]] virtual std::vector<KeyRange> ranges_at(const SidePlan& plan, const std::optional<std::string>& from,
+                                                        std::uint64_t rows, std::uint64_t ranges,
+                                                        const std::stop_token& stop) = 0;
+  [[nodiscard]] virtual bool holds_more(const SidePlan& plan, const KeyRange& range, std::uint64_t rows,
+                                        const std::stop_token& stop) = 0;
   // One for each range. The scope may only leave out fresh rows.
   [[nodiscard]] virtual std::vector<Transcript> transcripts(const Read& read, std::span<const KeyRange> ranges) = 0;
 };

@@ -15,9 +15,8 @@ namespace driftd::mysql {
 namespace {
 
 constexpr std::size_t kLongestNumber = 67;  // 65 digits, a sign and a point.
-// A stored byte can take three in UTF-8, and each of those two hex digits.
-constexpr int kLongestEntry = (6 * TranscriptDialect::kLongestShortValue) + 8;
-constexpr int kLeastRoom = 1 << 19;  // For the digests, and for the longest SET.
+// Of a transcript. A server with too little room for so many fails the probe, and is not asked in vain.
+constexpr int kUsualEntries = 5000;
 
 // Brought within the years that the server has.
 std::string datetime_constant(std::string_view text) {
@@ -92,6 +91,7 @@ class MysqlDialect final : public Dialect, public HashDialect, public Transcript
                        integer, bits);
   }
 
+  [[nodiscard]] std::string random() const override { return "RAND()"; }
   [[nodiscard]] bool reads_in_key_order() const override { return true; }
   [[nodiscard]] std::string entry(const PlannedColumn& planned) const override { return transcript_entry(planned); }
   // GROUP_CONCAT cuts its result short without an error.
@@ -100,8 +100,8 @@ class MysqlDialect final : public Dialect, public HashDialect, public Transcript
     for (const std::string& column : columns)
       digests.push_back(fmt::format("SHA2(GROUP_CONCAT({} SEPARATOR x'F8'), 256)", column));
     return fmt::format(
-        "IF(count(*) * {} + {} < LEAST(@@group_concat_max_len, @@max_allowed_packet), SHA2({}, 256), NULL)",
-        kLongestEntry, kLeastRoom, concatenated(digests));
+        "IF(GREATEST(count(*), {}) * {} < LEAST(@@group_concat_max_len, @@max_allowed_packet), SHA2({}, 256), NULL)",
+        kUsualEntries, kLongestEntry, concatenated(digests));
   }
 
  private:

@@ -94,7 +94,8 @@ void add_indexes(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
   TableInfo& info = table.info;
   for (const auto& row : endpoint.fetch(
            fmt::format("SELECT INDEX_NAME, COLUMN_NAME, NON_UNIQUE = 0 AND NULLABLE = '', SEQ_IN_INDEX = 1 AND "
-                       "INDEX_TYPE = 'BTREE' FROM information_schema.STATISTICS WHERE {} ORDER BY SEQ_IN_INDEX",
+                       "INDEX_TYPE = 'BTREE', SEQ_IN_INDEX = 1 AND SUB_PART IS NULL FROM information_schema.STATISTICS "
+                       "WHERE {} ORDER BY SEQ_IN_INDEX",
                        about(table)),
            stop)) {
     const auto column = std::ranges::find(info.columns, row[1], &Column::name);
@@ -103,6 +104,9 @@ void add_indexes(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
     index.names.push_back(row[1]);
     index.unique = index.unique && known && row[2] == "1";
     if (known && row[3] == "1" && column->expression == backticked(column->name)) column->indexed = true;
+    // An ENUM sorts by its numbers, but is compared with a constant by its words.
+    if (known && row[0] == "PRIMARY" && row[4] == "1" && !column->type.starts_with("enum"))
+      table.lies_in_order_of = [name = row[1]](const Column& first, auto&&...) { return first.name == name; };
   }
   info.primary_key = indexes["PRIMARY"].names;
   for (const auto& [name, index] : indexes) {
@@ -176,14 +180,13 @@ class MysqlEngine final : public Engine, public FunctionCatalogue {
     add_columns(endpoint, *table, stop);
     if (!listing.is_view) {
       info.estimated_rows = listing.rows;
+      info.estimated_bytes = listing.bytes;
       add_indexes(endpoint, *table, stop);
     }
     const auto key =
         std::ranges::find(info.columns, info.primary_key.empty() ? "" : info.primary_key.front(), &Column::name);
-    if (key != info.columns.end() && key->indexed) {
+    if (key != info.columns.end() && key->indexed)
       table->dialect = make_dialect(table->mariadb, add_extent(endpoint, *key, listing.bytes, *table, stop));
-      table->lies_in_order_of = [name = key->name](const Column& column, auto&&...) { return column.name == name; };
-    }
     // A row's position follows from its key, whatever is done to the table.
     table->generation = [generation = info.extent.generation](Endpoint&, const std::stop_token&) { return generation; };
     return table;

@@ -150,10 +150,15 @@ std::string hashed_text(const PlannedColumn& planned) {
                      column.expression, kAlwaysSpelt, cannot_be_spelt(planned), text);
 }
 
+// GROUP_CONCAT cuts a value to the length that the server expects of its expression, which can be too short, as for a
+// DECIMAL(2,2). An argument that is never reached makes it expect enough.
 std::string transcript_entry(const PlannedColumn& planned) {
+  constexpr int kLongestOtherEntry = 255;
   const Column& column = planned.column;
-  std::string entry = fmt::format("IFNULL({}, x'F9')", quick_text(planned));
-  if (!may_be_long(column) && column.kind != Kind::unknown) return entry;
+  const bool is_short = !may_be_long(column) && column.kind != Kind::unknown;
+  std::string entry = fmt::format("COALESCE({}, x'F9', REPEAT(x'00', {}))", quick_text(planned),
+                                  is_short ? kLongestOtherEntry : kLongestEntry);
+  if (is_short) return entry;
   return fmt::format("IF(LENGTH({}) > {}, CONCAT(x'FA', SHA2({}, 256)), {})", column.expression,
                      TranscriptDialect::kLongestShortValue, hashed_text(planned), entry);
 }

@@ -136,18 +136,20 @@ std::string written_since(const std::string& mark) {
   return fmt::format("age(xmin) BETWEEN 0 AND age('{}'::xid)", static_cast<std::uint32_t>(std::stoull(mark)));
 }
 
-// By the last ANALYZE, at most about one row in a hundred lies apart from its neighbours.
+// By the last ANALYZE, at most about one row in a hundred lies apart from its neighbours. Only for an integer.
 decltype(SqlTable::lies_in_order_of) order_from_statistics(const Table& table) {
   return [query = fmt::format("SELECT 1 FROM pg_stats WHERE schemaname = {} AND tablename = {} AND correlation >= 0.99",
                               literal(table.schema), literal(table.name))](const Column& column, Endpoint& endpoint,
                                                                            const std::stop_token& stop) {
-    return !endpoint.fetch(fmt::format("{} AND attname = {}", query, literal(column.name)), stop).empty();
+    return column.kind == Kind::integer &&
+           !endpoint.fetch(fmt::format("{} AND attname = {}", query, literal(column.name)), stop).empty();
   };
 }
 
 void add_storage(const Facts& facts, Table& table) {
   if (!facts.all_heaps || facts.inherited) return;
   table.info.estimated_rows = std::stoull(facts.rows);
+  table.info.estimated_bytes = std::stoull(facts.bytes);
   table.lies_in_order_of = order_from_statistics(table);
   if (!facts.may_read_system_columns) return;
   table.version = "xmin";

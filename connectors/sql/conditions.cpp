@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "connectors/sql/key_ranges.h"
 #include "core/plan/pairing.h"
 #include "core/scan/scoped_read.h"
 #include "core/values/number.h"
@@ -49,16 +50,6 @@ std::string range_condition(const Dialect& dialect, const Column& column, const 
     if (column.loose) ranges.push_back(dialect.holds_other_type(column));
   }
   return any_of(ranges);
-}
-
-std::string key_ranges_condition(const std::string& key, const std::vector<KeyRange>& ranges) {
-  std::vector<std::string> terms;
-  for (const auto& [from, to] : ranges) {
-    const std::string below = to ? fmt::format("{} < {}", key, *to) : "true";
-    terms.push_back(from ? fmt::format("{} >= {} AND {}", key, *from, below)
-                         : fmt::format("{} IS NULL OR {}", key, below));
-  }
-  return any_of(terms);
 }
 
 // Compared as dates, because a far one does not fit a timestamp.
@@ -248,7 +239,7 @@ Conditions::Conditions(const Dialect& dialect, const Read& read)
   const auto& [plan, scope] = std::tie(read.plan, read.scope);
   const Column& first = plan.columns.front().column;
   if (read.slice) terms.push_back(dialect.slice_condition(*read.slice));
-  if (!scope.key_ranges.empty()) terms.push_back(key_ranges_condition(first.expression, scope.key_ranges));
+  if (!scope.key_ranges.empty()) terms.push_back(key_ranges_condition(dialect, first, scope.key_ranges));
   if (!plan.filter.empty()) terms.push_back(plan.filter);
   for (const DeleteMark& mark : plan.delete_marks) terms.push_back(live_condition(dialect, mark));
   if (scope.ranges && scope.seek_ranges && (dialect.plans_long_conditions() || scope.ranges->ids.size() <= kFewTerms)) {

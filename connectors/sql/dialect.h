@@ -53,6 +53,8 @@ class TranscriptDialect {
 
   virtual ~TranscriptDialect() = default;
 
+  // A number from 0 to 1, drawn for each row.
+  [[nodiscard]] virtual std::string random() const { return "random()"; }
   // Whether a range of keys is read in their order without an ORDER BY.
   [[nodiscard]] virtual bool reads_in_key_order() const { return false; }
   // Bytes, never NULL.

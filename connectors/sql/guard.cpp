@@ -192,7 +192,7 @@ class Probe {
     std::vector<KeyRange> ranges;
     std::vector<Transcript> expected;
     for (const auto& [key, texts] : rows) {
-      ranges.push_back({key, key + std::ssize(texts)});
+      ranges.push_back({std::to_string(key), std::to_string(key + std::ssize(texts))});
       expected.push_back(transcript_of(texts));
     }
     return !rows.empty() && Transcriber(*endpoint_, *table_).transcripts(read_of(plan, {}), ranges) == expected;

@@ -38,6 +38,7 @@ class Shaper {
       result_.read->version.clear();
       result_.read->is_unchanged = nullptr;
       result_.read->info.extent.position.reset();
+      result_.read->lies_in_order_of = nullptr;  // A subquery would run again for each range.
     }
     return std::move(result_);
   }

@@ -139,13 +139,10 @@ SliceReader* SqlReader::slice_reader(const SidePlan& plan) {
 }
 
 KeyOrderReader* SqlReader::key_order_reader(const SidePlan& plan, const std::stop_token& stop) {
-  const Column& first = plan.columns.front().column;
-  const auto is_shifted = [](const PlannedColumn& planned) { return planned.rule.origin.shift != nullptr; };
   const auto probe = [&](const auto& types) { return transcribes_rightly(endpoint_, table_->dialect, types, stop); };
-  const bool suits = table_->lies_in_order_of && (first.kind == Kind::integer || first.whole) && first.indexed &&
-                     !first.array && !plan.multiset && !plan.newest_by &&
-                     std::ranges::none_of(plan.columns, is_shifted) &&
-                     table_->lies_in_order_of(first, *endpoint_, stop) && passes("transcripts", probe);
+  const bool suits = table_->lies_in_order_of && can_be_transcribed(plan) &&
+                     table_->lies_in_order_of(plan.columns.front().column, *endpoint_, stop) &&
+                     passes("transcripts", probe);
   return suits ? &transcriber_ : nullptr;
 }
 

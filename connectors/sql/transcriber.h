@@ -13,14 +13,21 @@ class Transcriber final : public KeyOrderReader {
  public:
   Transcriber(Endpoint& endpoint, const SqlTable& table) : endpoint_(endpoint), table_(table) {}
 
-  [[nodiscard]] std::optional<std::int64_t> key_after(const SidePlan& plan, std::int64_t from, std::uint64_t rows,
-                                                      const std::stop_token& stop) override;
+  [[nodiscard]] std::vector<KeyRange> ranges_at(const SidePlan& plan, const std::optional<std::string>& from,
+                                                std::uint64_t rows, std::uint64_t ranges,
+                                                const std::stop_token& stop) override;
+  [[nodiscard]] bool holds_more(const SidePlan& plan, const KeyRange& range, std::uint64_t rows,
+                                const std::stop_token& stop) override;
   [[nodiscard]] std::vector<Transcript> transcripts(const Read& read, std::span<const KeyRange> ranges) override;
 
  private:
+  [[nodiscard]] TextRows seek(std::string sql, const std::stop_token& stop);
+
   Endpoint& endpoint_;
   const SqlTable& table_;
 };
+
+[[nodiscard]] bool can_be_transcribed(const SidePlan& plan);
 
 // What a server must give for rows of short hashed texts.
 [[nodiscard]] Transcript transcript_of(std::span<const std::vector<std::optional<std::string>>> rows);

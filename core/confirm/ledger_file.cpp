@@ -66,9 +66,7 @@ auto fields(Cursor& c) { return std::tie(c.next, c.stride, c.done, c.generation)
 auto fields(Slice& s) { return std::tie(s.from, s.to); }
 auto fields(Alignment& a) { return std::tie(a.differing, a.differing_sums, a.recent, a.recently_differing); }
 auto fields(KeyRange& r) { return std::tie(r.from, r.to); }
-auto fields(Transcription& t) {
-  return std::tie(t.first, t.next, t.last, t.rounds_to_skip, t.differing, t.differing_rows);
-}
+auto fields(Transcription& t) { return std::tie(t.next, t.order, t.rounds_to_skip, t.differing, t.differing_rows); }
 auto fields(ScanPosition& p) {
   return std::tie(p.seed, p.began, p.source_began, p.buckets, p.fresh, p.in_flight, p.write_marks, p.cursors, p.sums,
                   p.hashed_only_here, p.alignment, p.transcription);
@@ -136,6 +134,14 @@ void unpack(const Json& in, T& value) {
   }
 }
 
+// A transcription's ranges end at keys, so its sweep starts again after a restart if they may not be shown.
+Json pack_without_hidden_keys(const Ledger& ledger) {
+  if (ledger.show_keys || !ledger.unfinished_sweep || !ledger.unfinished_sweep->transcription) return pack(ledger);
+  Ledger without = ledger;
+  without.unfinished_sweep.reset();
+  return pack(without);
+}
+
 }  // namespace
 
 std::shared_ptr<Ledger> new_ledger() { return std::make_shared<Ledger>(); }
@@ -149,7 +155,7 @@ std::string save_ledger(const Ledger& ledger) {
   for (const auto& [digest, suspect] : ledger.sealed) sealed[digest] = pack(suspect);
   Json saved = Json::object();
   saved["format"] = kFormat;
-  saved["ledger"] = pack(ledger);
+  saved["ledger"] = pack_without_hidden_keys(ledger);
   saved["suspects"] = std::move(suspects);
   saved["sealed"] = std::move(sealed);
   return saved.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -79,6 +79,7 @@ struct TableInfo {
   std::vector<std::string> primary_key;
   std::vector<std::vector<std::string>> unique_keys;  // Enforced for every row, so on columns that are never NULL.
   std::optional<std::uint64_t> estimated_rows;
+  std::uint64_t estimated_bytes = 0;  // Zero where the engine does not say.
   Extent extent;
   std::size_t parallelism = 1;     // Slices that may be read at once.
   bool is_server = false;          // Its rows are better hashed where they are.

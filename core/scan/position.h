@@ -23,9 +23,8 @@ struct Transcription {
   // Whether `differing` is whole, and so little that later passes should read only that.
   [[nodiscard]] bool is_worth_seeking() const;
 
-  std::int64_t first = 0;  // The least key when the sweep began, the least that is not yet covered, and the greatest.
-  std::int64_t next = 0;
-  std::int64_t last = 0;
+  std::optional<std::string> next;   // The least key that is not yet covered. Unset at the start.
+  std::string order;                 // See KeyBatches.
   std::uint32_t rounds_to_skip = 0;  // They go straight to summing by bucket.
   std::vector<KeyRange> differing;
   std::uint64_t differing_rows = 0;

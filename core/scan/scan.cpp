@@ -208,7 +208,7 @@ Steps Scan::begin_afresh(ScanPosition& start, std::vector<Key>& watched) {
   start.hashed_only_here = !shared_ && std::ranges::none_of(context_.plan.sides, &SidePlan::hashes_itself);
   if (!shared_ && !options_.watermarks) {
     if (can_align(context_)) start.alignment.emplace();
-    if (!start.alignment) start.transcription = begin_transcription(context_);
+    if (!start.alignment && may_transcribe(context_.plan)) start.transcription.emplace();
   }
   hashing_ = {context_.plan.scheme, start.seed, start.hashed_only_here};
   if (const Scope scope{.watermarks = context_.fresh_range()}; scope.watermarks) {

@@ -73,10 +73,10 @@ struct Slice {
   std::optional<std::int64_t> to;  // Unset: to the end.
 };
 
-// Values [from, to) of the first key column, which is an integer.
+// Values [from, to) of the first key column: digits, a text, or bytes in hex.
 struct KeyRange {
-  std::optional<std::int64_t> from;  // Unset: NULL too.
-  std::optional<std::int64_t> to;
+  std::optional<std::string> from;  // Unset: NULL too.
+  std::optional<std::string> to;
 };
 
 // For each side, slices in rising order that do not overlap.

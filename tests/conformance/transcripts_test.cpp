@@ -11,6 +11,7 @@ namespace driftd {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
 
 constexpr std::array kTypes{Type::integer, Type::big_decimal, Type::money, Type::real,         Type::boolean,
                             Type::text,    Type::uuid,        Type::bytes, Type::date,         Type::timestamp,
@@ -41,7 +42,8 @@ class Transcripts : public EnginePair {
         make_plan(spec, {&readers[kSource]->info(), &readers[kTarget]->info()},
                   [&](std::size_t side, HashScheme scheme) { return readers[side]->computes(scheme, {}); });
     std::vector<KeyRange> ranges;
-    for (std::int64_t from = 0; from < std::ssize(source_values); from += width) ranges.push_back({from, from + width});
+    for (std::int64_t from = 0; from < std::ssize(source_values); from += width)
+      ranges.push_back({std::to_string(from), std::to_string(from + width)});
     PerSide<std::vector<Transcript>> found;
     for (const std::size_t side : kSides) {
       KeyOrderReader* reader = readers[side]->key_order_reader(plan.sides[side], {});
@@ -137,11 +139,13 @@ class TranscribedSweeps : public testing::Test {
     const CheckOptions options{.request = Request::scheduled, .unattended = true, .seed = 7};
     const auto ledger = new_ledger();
     Check dropped(spec_, opener, ledger, clock_, options, {});
-    while (!ledger->unfinished_sweep || ledger->unfinished_sweep->transcription.value().next < 6000) {
+    while (!ledger->unfinished_sweep || ledger->unfinished_sweep->source_rows() < 6000) {
       if (!dropped.advance()) throw std::runtime_error("the sweep ended too soon");
     }
     database_->execute(between_checks);
-    Check check(spec_, opener, load_ledger(save_ledger(*ledger)), clock_, options, {});
+    next_key_ = ledger->unfinished_sweep->transcription.value().next.value();
+    saved_ = save_ledger(*ledger);
+    Check check(spec_, opener, load_ledger(saved_), clock_, options, {});
     while (check.advance()) {
     }
     return check.result();
@@ -150,11 +154,22 @@ class TranscribedSweeps : public testing::Test {
   std::unique_ptr<Scratch> database_ = std::ranges::find(engines(), "postgres", &Quirks::name)->create();
   ComparisonSpec spec_ = comparison_of_t();
   SystemClock clock_;
+  std::string next_key_;
+  std::string saved_;
 };
 
 TEST_F(TranscribedSweeps, GoOnAfterARestart) {
   const CheckResult result = sweep("INSERT INTO copy VALUES (900000000, 'past the bounds')");
   EXPECT_THAT(drift_of(result), ElementsAre("changed 21000", "extra 900000000", "missing 1", "missing 10000"));
+  EXPECT_EQ(result.rows_checked, 21'000);
+  EXPECT_THAT(saved_, HasSubstr('"' + next_key_ + '"'));
+}
+
+TEST_F(TranscribedSweeps, SaveNoKeyThatMayNotBeShown) {
+  spec_.show_keys = false;
+  const CheckResult result = sweep("SELECT");
+  EXPECT_THAT(saved_, testing::Not(HasSubstr('"' + next_key_ + '"')));
+  EXPECT_EQ(result.drift_keys.size(), 3);
   EXPECT_EQ(result.rows_checked, 21'000);
 }
 

@@ -7,6 +7,7 @@ from tests.mysql.checks import config, drift, numbers, result
 ROWS = 30_000
 COLUMNS = "v varchar(40), amount decimal(12,2), at datetime(3)"
 VALUES = "CONCAT('v', i), i / 100, TIMESTAMP '2024-01-01 00:00:00' + INTERVAL i * 1500000 MICROSECOND"
+WIDE = ", ".join(f"c{number} tinyint" for number in range(100))  # A statement then takes about 5,000 rows.
 
 
 @pytest.fixture
@@ -32,8 +33,14 @@ def against_u(schema, folder, **keys):
         ("bigint unsigned", "i * 3"),
         ("bigint", "i * i * i * 100000"),
         ("bigint", f"CASE i WHEN 0 THEN -9223372036854775808 WHEN {ROWS - 1} THEN 9223372036854775807 ELSE i END"),
+        ("bigint unsigned", "CAST(i AS UNSIGNED) * 614891469123651"),
+        ("char(36)", "UUID()"),
+        ("varchar(80) COLLATE utf8mb4_general_ci", "CONCAT(ELT(1 + i % 4, 'a', 'B', 'É', '-'), SHA2(i, 256), ' ')"),
+        ("varchar(80) CHARACTER SET latin1", "CONCAT(ELT(1 + i % 3, 'ü', 'Z', '\\\\'), i)"),
+        ("varchar(80) COLLATE utf8mb4_bin", "CONCAT(_utf8mb4 x'F09F9880', IF(i % 2, CHAR(0 USING utf8mb4), ''), i)"),
+        ("binary(16)", "UNHEX(LEFT(SHA2(i, 256), 32))"),
     ],
-    ids=["dense", "unsigned", "sparse", "extreme"],
+    ids=["dense", "unsigned", "sparse", "extreme", "past 2^63", "uuid", "collated", "latin1", "with NUL", "binary"],
 )
 def test_drift_is_found_at_both_ends_and_between(schema, transcribed, tmp_path, key, ids):
     create(schema, key, ids)
@@ -41,24 +48,35 @@ def test_drift_is_found_at_both_ends_and_between(schema, transcribed, tmp_path, 
     assert (found["state"], found["rows_checked"]) == ("in_sync", ROWS)
     assert transcribed()
 
-    keys = [row[0] for row in schema.sql("SELECT id FROM t ORDER BY id")]
-    schema.sql(f"""DELETE FROM u WHERE id = {keys[0]}; DELETE FROM t WHERE id = {keys[-1]};
-        UPDATE u SET v = UPPER(v) WHERE id = {keys[4096]}; UPDATE u SET amount = NULL WHERE id = {keys[-2]}""")
+    rows = schema.sql("SELECT v, id FROM t ORDER BY id")
+    first, last, inner, outer = (rows[index][0] for index in (0, -1, 4096, -2))
+    schema.sql(f"""DELETE FROM u WHERE v = '{first}'; DELETE FROM t WHERE v = '{last}';
+        UPDATE u SET v = UPPER(v) WHERE v = '{inner}'; UPDATE u SET amount = NULL WHERE v = '{outer}'""")
     found = against_u(schema, tmp_path)
-    expected = {"missing": [keys[0]], "extra": [keys[-1]], "changed": [keys[4096], keys[-2]]}
-    assert {(kind, int(key)) for kind, key in drift(found)} == {(k, key) for k in expected for key in expected[k]}
+    spelt = {value: key.hex() if isinstance(key, bytes) else str(key) for value, key in rows}
+    expected = {("missing", first), ("extra", last), ("changed", inner), ("changed", outer)}
+    assert {(kind, str(key)) for kind, key in drift(found)} == {(kind, spelt[value]) for kind, value in expected}
     assert found["rows_checked"] == ROWS - 1
 
 
-def test_a_composite_key_with_a_crowded_first_column(schema, transcribed, tmp_path):
-    wide = ", ".join(f"c{number} int" for number in range(50))  # A statement then takes about 10,000 rows.
-    schema.sql(f"""CREATE TABLE t (tenant int, id int, v int, {wide}, PRIMARY KEY (tenant, id)); CREATE TABLE u LIKE t;
-        INSERT INTO t (tenant, id) SELECT IF(i < 15000, 7, i DIV 1000), i FROM {numbers(ROWS)};
+def test_a_copy_with_far_more_rows_is_read_in_short_statements_too(schema, statements, tmp_path):
+    schema.sql(f"""CREATE TABLE t (id char(8) PRIMARY KEY, {WIDE}); CREATE TABLE u LIKE t;
+        INSERT INTO u (id) SELECT i FROM {numbers(ROWS)}; INSERT INTO t (id) VALUES ('7'); ANALYZE TABLE t, u""")
+    found = against_u(schema, tmp_path)
+    assert found["drift_by_kind"]["extra"] == found["drift_total"] == ROWS - 1
+    assert sum(b"GROUP_CONCAT" in sql and b".`u` " in sql for sql in statements()) >= 2
+
+
+@pytest.mark.parametrize("tenant", ["int", "varchar(9)"])
+@pytest.mark.parametrize("crowd", [100, 15_000])
+def test_a_first_key_column_that_many_rows_share(schema, transcribed, tmp_path, tenant, crowd):
+    schema.sql(f"""CREATE TABLE t (tenant {tenant}, id int, v int, {WIDE}, PRIMARY KEY (tenant, id)); CREATE TABLE u LIKE t;
+        INSERT INTO t (tenant, id) SELECT IF(i < {crowd}, 70, i DIV 1000), i FROM {numbers(ROWS)};
         INSERT INTO u SELECT * FROM t; UPDATE u SET v = 1 WHERE id IN (14000, 20000, 29999); ANALYZE TABLE t, u""")
     found = against_u(schema, tmp_path)
-    assert drift(found) == {("changed", 7, 14000), ("changed", 20, 20000), ("changed", 29, 29999)}
+    assert {(kind, number) for kind, _, number in drift(found)} == {("changed", n) for n in (14000, 20000, 29999)}
     assert found["rows_checked"] == ROWS
-    assert transcribed()
+    assert transcribed() or crowd > 100
 
 
 @pytest.mark.parametrize(
@@ -67,12 +85,16 @@ def test_a_composite_key_with_a_crowded_first_column(schema, transcribed, tmp_pa
         ("decimal(9,0)", "100", "10"),
         ("decimal(9,0) unsigned zerofill", "100", "1"),
         ("decimal(12,10)", "10", "1"),
+        ("decimal(2,2) unsigned", "0.15", "0.19"),
+        ("decimal(5,5)", "-0.12345", "-0.12349"),
+        ("decimal(30,30)", "-0." + "1" * 30, "-0." + "1" * 29),
+        ("int(1)", "-2147483648", "-2147483647"),
         ("datetime", "2024-01-10 00:00:10", "2024-01-10 00:00:01"),
         ("timestamp(1) NULL", "2024-01-10 00:00:10", "2024-01-10 00:00:10.1"),
         ("date", "2024-01-10", "2024-01-01"),
     ],
 )
-def test_only_the_zeros_of_a_fraction_are_idle(schema, transcribed, tmp_path, kind, right, wrong):
+def test_every_digit_counts(schema, transcribed, tmp_path, kind, right, wrong):
     schema.sql(f"""CREATE TABLE t (id int PRIMARY KEY, v {kind}); CREATE TABLE u LIKE t;
         INSERT INTO t SELECT i, '{right}' FROM {numbers(ROWS)}; INSERT INTO u SELECT * FROM t;
         UPDATE u SET v = '{wrong}' WHERE id = 9000; ANALYZE TABLE t, u""")
@@ -90,7 +112,7 @@ def test_a_date_that_is_no_day_equals_only_itself(schema, transcribed, tmp_path)
     assert transcribed()
 
 
-def test_a_transcript_that_the_server_could_cut_short_shows_nothing(schema, server, transcribed, tmp_path):
+def test_a_server_that_could_cut_transcripts_short_is_not_asked_for_them(schema, server, transcribed, tmp_path):
     schema.sql(f"""CREATE TABLE t (id int PRIMARY KEY, v varbinary(128)); CREATE TABLE u LIKE t;
         INSERT INTO t SELECT i, REPEAT('v', 128) FROM {numbers(ROWS)}; INSERT INTO u SELECT * FROM t;
         UPDATE u SET v = REPEAT('w', 128) WHERE id = {ROWS - 2}; ANALYZE TABLE t, u""")
@@ -99,25 +121,39 @@ def test_a_transcript_that_the_server_could_cut_short_shows_nothing(schema, serv
         assert drift(against_u(schema, tmp_path)) == {("changed", ROWS - 2)}
     finally:
         server.admin.sql("SET GLOBAL max_allowed_packet = DEFAULT")
-    assert transcribed()
+    assert not transcribed()
 
 
-def test_rows_in_flight_are_no_drift(schema, transcribed, tmp_path):
+@pytest.mark.parametrize(
+    "where",
+    ["id <= (SELECT max(id) FROM t)", f"id NOT IN ({', '.join(map(str, range(-2000, 0)))})"],
+    ids=["subquery", "long"],
+)
+def test_a_costly_condition_is_not_repeated_for_each_range(schema, transcribed, tmp_path, where):
     create(schema)
+    assert against_u(schema, tmp_path, where=where)["rows_checked"] == ROWS
+    assert not transcribed()
+
+
+@pytest.mark.parametrize("watermark", ["datetime(3)", "varchar(30)"])
+def test_rows_in_flight_are_no_drift(schema, transcribed, tmp_path, watermark):
+    create(schema)
+    schema.sql(f"ALTER TABLE t MODIFY at {watermark}; ALTER TABLE u MODIFY at {watermark}; ANALYZE TABLE t, u")
     schema.sql("""UPDATE t SET v = 'new', at = UTC_TIMESTAMP() WHERE id IN (10, 9000);
         UPDATE u JOIN t USING (id) SET u.v = t.v, u.at = t.at WHERE id = 9000; UPDATE u SET v = '' WHERE id = 20000""")
     found = against_u(schema, tmp_path, watermark_column="at", grace="1h")
     assert drift(found) == {("changed", 20000)}
     assert (found["rows_checked"], found["rows_in_flight"]) == (ROWS - 2, 2)
-    assert transcribed()
+    assert transcribed() == (watermark == "datetime(3)")
 
 
-def test_a_postgres_copy_with_null_and_repeated_keys(schema, database, transcribed, tmp_path):
+def test_a_postgres_copy_with_a_repeated_key(schema, database, transcribed, tmp_path):
     create(schema)
-    database.sql(f"""CREATE TABLE t (id bigint, v text, amount numeric, at timestamptz); CREATE INDEX ON t (id);
+    database.sql(f"""CREATE TABLE t (id bigint NOT NULL, v text, amount numeric, at timestamptz);
+        CREATE INDEX ON t (id);
         INSERT INTO t SELECT i, 'v' || i, i / 100.0, timestamptz '2024-01-01 00:00+00' + i * interval '1.5 s'
         FROM generate_series(0, {ROWS - 1}) i;
-        INSERT INTO t SELECT * FROM t WHERE id = 12345; INSERT INTO t VALUES (NULL); ANALYZE t""")
+        INSERT INTO t SELECT * FROM t WHERE id = 12345; ANALYZE t""")
     found = result(tmp_path, config(schema.connection(), {"driver": "postgres", "dsn": database.dsn}))
-    assert drift(found) == {("duplicate", 12345), ("extra", None)}
+    assert drift(found) == {("duplicate", 12345)}
     assert transcribed()
