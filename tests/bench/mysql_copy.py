@@ -1,4 +1,4 @@
-"""Copies of the narrow table in MySQL."""
+"""Copies of the tables in MySQL."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,8 @@ from pathlib import Path
 from tests.bench.tables import Copy, Shape, psql
 from tests.support import mysql
 
-TYPES = "n bigint PRIMARY KEY, customer varchar(40), amount decimal(12,2), status varchar(20), updated_at datetime(6)"
+TYPES = {"text": "varchar(100)", "uuid": "char(36)", "timestamp": "datetime(6)", "timestamptz": "datetime(6)"}
+EXPORTED = {"boolean": "{}::int", "timestamptz": "{} AT TIME ZONE 'UTC'"}
 
 
 @contextmanager
@@ -30,17 +31,19 @@ class MysqlCopy(Copy):
         self.schema.sql(f"SET sql_log_bin = 0; {statement}")
 
     def insert(self, shape: Shape, source: str, query: str, scratch: Path) -> None:
-        file = scratch / "for_mysql.csv"
-        rows = f"SELECT a, b, c, d, e AT TIME ZONE 'UTC' FROM ({query}) AS rows(a, b, c, d, e)"
-        psql(source, rf"\copy ({rows}) TO '{file}' (FORMAT csv)")
-        self.execute(f"LOAD DATA INFILE '{file}' INTO TABLE {shape.name} FIELDS TERMINATED BY ','")
+        file = scratch / "for_mysql.tsv"
+        values = ", ".join(EXPORTED.get(kind, "{}").format(name) for name, (kind, _) in shape.columns.items())
+        rows = f"SELECT {values} FROM ({query}) AS rows({', '.join(shape.columns)}) ORDER BY {', '.join(shape.key)}"
+        psql(source, rf"\copy ({rows}) TO '{file}'")
+        self.execute(f"LOAD DATA INFILE '{file}' INTO TABLE {shape.name}")
         file.unlink()
 
 
 def mysql_copy(server: mysql.Mysql, source: str, shape: Shape, scratch: Path) -> MysqlCopy:
     schema = server.create_schema()
     copy = MysqlCopy("MySQL", {key: str(value) for key, value in schema.connection().items()}, schema)
-    copy.execute(f"CREATE TABLE {shape.name} ({TYPES})")
+    columns = ", ".join(f"{name} {TYPES.get(kind, kind)}" for name, (kind, _) in shape.columns.items())
+    copy.execute(f"CREATE TABLE {shape.name} ({columns}, PRIMARY KEY ({', '.join(shape.key)}))")
     copy.insert(shape, source, f"SELECT * FROM {shape.name}", scratch)
     copy.execute(f"ANALYZE TABLE {shape.name}")
     return copy

@@ -206,8 +206,7 @@ def race_shape(race: Race, shape: Shape, scratch: Path) -> None:
         source = Copy("PostgreSQL", {"driver": "postgres", "dsn": origin.url})
         embedded, replica = copies_of(origin, shape, scratch)
         race_databases(race, shape, origin, (source, replica), scratch)
-        if shape.name == "narrow":
-            race_mysql(race, shape, origin, replica, scratch)
+        race_mysql(race, shape, origin, replica, scratch)
         shuffle(replica, shape)
         for copy in (dataclasses.replace(replica, label="PostgreSQL in another order"), embedded):
             race_databases(race, shape, origin, (source, copy), scratch)
