@@ -70,7 +70,8 @@ def test_a_copy_with_far_more_rows_is_read_in_short_statements_too(schema, state
 @pytest.mark.parametrize("tenant", ["int", "varchar(9)"])
 @pytest.mark.parametrize("crowd", [100, 15_000])
 def test_a_first_key_column_that_many_rows_share(schema, transcribed, tmp_path, tenant, crowd):
-    schema.sql(f"""CREATE TABLE t (tenant {tenant}, id int, v int, {WIDE}, PRIMARY KEY (tenant, id)); CREATE TABLE u LIKE t;
+    schema.sql(f"""CREATE TABLE t (tenant {tenant}, id int, v int, {WIDE}, PRIMARY KEY (tenant, id));
+        CREATE TABLE u LIKE t;
         INSERT INTO t (tenant, id) SELECT IF(i < {crowd}, 70, i DIV 1000), i FROM {numbers(ROWS)};
         INSERT INTO u SELECT * FROM t; UPDATE u SET v = 1 WHERE id IN (14000, 20000, 29999); ANALYZE TABLE t, u""")
     found = against_u(schema, tmp_path)
