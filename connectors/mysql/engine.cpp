@@ -104,9 +104,8 @@ void add_indexes(Endpoint& endpoint, Table& table, const std::stop_token& stop) 
     index.names.push_back(row[1]);
     index.unique = index.unique && known && row[2] == "1";
     if (known && row[3] == "1" && column->expression == backticked(column->name)) column->indexed = true;
-    // An ENUM sorts by its numbers, but is compared with a constant by its words.
-    if (known && row[0] == "PRIMARY" && row[4] == "1" && !column->type.starts_with("enum"))
-      table.lies_in_order_of = [name = row[1]](const Column& first, auto&&...) { return first.name == name; };
+    if (known && row[0] == "PRIMARY" && row[4] == "1")
+      table.lies_in_order_of = order_by_primary_key(*column, table.mariadb);
   }
   info.primary_key = indexes["PRIMARY"].names;
   for (const auto& [name, index] : indexes) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "connectors/mysql/dialect.h"
 #include "core/values/number.h"
 
 namespace driftd::mysql {
@@ -77,6 +78,19 @@ KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t bytes, 
                        .generation = fmt::format("{} {} {}", key.name, scale.origin, scale.shift)};
   if (span / kMostKeysPerRow > rows) table.divide = divider(scale, table.relation, first_rows * kFirstSlicesInAPart);
   return scale;
+}
+
+// Ranges lose rows where the index sorts otherwise than a condition compares. It sorts an ENUM or a SET by its numbers,
+// and MariaDB's sorts a CHAR with its padding even under a collation that counts spaces.
+decltype(SqlTable::lies_in_order_of) order_by_primary_key(const Column& key, bool mariadb) {
+  const std::string type = key.type.substr(0, key.type.find('('));
+  const bool is_string = type == "char" || type == "varchar" || type == "binary" || type == "varbinary";
+  if (key.kind != Kind::integer && !key.whole && !is_string) return nullptr;
+  return [key, mariadb](const Column& first, Endpoint& endpoint, const std::stop_token& stop) {
+    if (first.name != key.name || !mariadb || !key.padded) return first.name == key.name;
+    const auto constant = [&](const char* text) { return make_dialect(mariadb)->typed(text, key.expression_type); };
+    return endpoint.fetch(fmt::format("SELECT {} = {}", constant("'a'"), constant("'a '")), stop).at(0).at(0) == "1";
+  };
 }
 
 }  // namespace driftd::mysql

@@ -20,4 +20,7 @@ struct KeyScale {
 [[nodiscard]] KeyScale add_extent(Endpoint& endpoint, const Column& key, std::uint64_t bytes, SqlTable& table,
                                   const std::stop_token& stop);
 
+// SqlTable::lies_in_order_of, for a primary key that starts with the whole of this column.
+[[nodiscard]] decltype(SqlTable::lies_in_order_of) order_by_primary_key(const Column& key, bool mariadb);
+
 }  // namespace driftd::mysql

@@ -46,13 +46,18 @@ std::vector<KeyRange> Transcriber::ranges_at(const SidePlan& plan, const std::op
   const auto past_start = [&](std::string_view comparison) {
     return from ? compared_with_bound(dialect, key, comparison, *from) : key.expression + " IS NOT NULL";
   };
+  // A text with bytes that its character set lacks reads as another, which may sort anywhere.
+  const std::string reads_back =
+      key.kind == Kind::text
+          ? fmt::format("{} = {}", key.expression, dialect.typed(dialect.as_text(key.expression), key.expression_type))
+          : "true";
   const std::uint64_t draws = ranges * kDrawsInARange;
-  const TextRows drawn = seek(
-      fmt::format(
-          "SELECT {} AS driftd_key, CASE WHEN {} THEN 1 END FROM {} WHERE {} AND {} * {} < {} ORDER BY {} LIMIT {}",
-          dialect.hashes()->text_of(plan.columns.front()), past_start(">"), table_.relation, past_start(">="),
-          dialect.transcripts()->random(), rows, draws, key.expression, draws),
-      stop);
+  const TextRows drawn =
+      seek(fmt::format("SELECT {} AS driftd_key, CASE WHEN {} AND {} THEN 1 END FROM {} WHERE {} AND {} * {} < {} "
+                       "ORDER BY {} LIMIT {}",
+                       dialect.hashes()->text_of(plan.columns.front()), past_start(">"), reads_back, table_.relation,
+                       past_start(">="), dialect.transcripts()->random(), rows, draws, key.expression, draws),
+           stop);
   std::vector<KeyRange> found;
   std::optional<std::string> next = from;
   for (std::size_t index = kDrawsInARange - 1; index < drawn.size(); index += kDrawsInARange) {
@@ -89,17 +94,16 @@ std::vector<Transcript> Transcriber::transcripts(const Read& read, std::span<con
   return transcripts;
 }
 
+// A filter may lead a server to an index, and to far fewer rows than a walk along the key reads.
 bool can_be_transcribed(const SidePlan& plan) {
-  constexpr std::size_t kLongestFilter = 4000;  // A statement repeats the user's SQL for each range.
-  constexpr std::size_t kLongestExpression = 500;
+  constexpr std::size_t kLongestExpression = 500;  // A statement repeats it for each range.
   const auto is_plain = [](const PlannedColumn& planned) {
     return planned.rule.origin.shift == nullptr && planned.column.expression.size() <= kLongestExpression;
   };
   const Column& first = plan.columns.front().column;
   const bool tells_fresh_rows = !plan.watermark || plan.watermark->kind != Kind::text;
   return can_bound_ranges(plan.columns.front()) && first.indexed && first.nullable == false && !plan.multiset &&
-         !plan.newest_by && tells_fresh_rows && plan.filter.size() <= kLongestFilter &&
-         std::ranges::all_of(plan.columns, is_plain);
+         !plan.newest_by && tells_fresh_rows && plan.filter.empty() && std::ranges::all_of(plan.columns, is_plain);
 }
 
 Transcript transcript_of(std::span<const std::vector<std::optional<std::string>>> rows) {

@@ -126,14 +126,35 @@ def test_a_server_that_could_cut_transcripts_short_is_not_asked_for_them(schema,
 
 
 @pytest.mark.parametrize(
-    "where",
-    ["id <= (SELECT max(id) FROM t)", f"id NOT IN ({', '.join(map(str, range(-2000, 0)))})"],
-    ids=["subquery", "long"],
+    "keys", [{"where": "amount >= 0"}, {"source_expressions": {"v": "IF(id <= (SELECT max(id) FROM t), v, '')"}}]
 )
-def test_a_costly_condition_is_not_repeated_for_each_range(schema, transcribed, tmp_path, where):
+def test_a_condition_or_a_subquery_is_not_repeated_for_each_range(schema, transcribed, tmp_path, keys):
     create(schema)
-    assert against_u(schema, tmp_path, where=where)["rows_checked"] == ROWS
+    found = against_u(schema, tmp_path, **keys)
+    assert (found["state"], found["rows_checked"]) == ("in_sync", ROWS)
     assert not transcribed()
+
+
+@pytest.mark.parametrize("kind", ["char(8)", "varchar(8)", "enum('c', 'b\t', 'a', 'b')", "set('c', 'b\t', 'a', 'b')"])
+def test_each_row_is_covered_once_however_the_index_sorts(schema, server, tmp_path, kind):
+    collation = "utf8mb4_nopad_bin" if server.make == "mariadb" else "utf8mb4_0900_bin"
+    schema.sql(f"""CREATE TABLE t (k {kind} COLLATE {collation}, id int, v int, PRIMARY KEY (k, id));
+        INSERT INTO t SELECT IF(i = 15000, 'b\t', ELT(1 + i DIV 10000, 'a', 'b', 'c')), i, 0 FROM {numbers(ROWS)};
+        CREATE TABLE u LIKE t; INSERT INTO u SELECT * FROM t; UPDATE u SET v = 1 WHERE id = 15000;
+        ANALYZE TABLE t, u""")
+    found = against_u(schema, tmp_path)
+    assert (drift(found), found["rows_checked"]) == ({("changed", "b\t", 15000)}, ROWS)
+
+
+def test_keys_with_bytes_that_their_character_set_lacks(schema, server, tmp_path):
+    if server.make != "mariadb":
+        pytest.skip("MySQL refuses to store them")
+    schema.sql(f"""CREATE TABLE t (id varbinary(20) PRIMARY KEY, {WIDE});
+        INSERT INTO t (id) SELECT CONCAT(IF(i % 2, x'E9', ''), 'k', i) FROM {numbers(ROWS)};
+        CREATE TABLE u LIKE t; INSERT INTO u SELECT * FROM t; ALTER TABLE t MODIFY id varchar(20) CHARSET ascii;
+        ALTER TABLE u MODIFY id varchar(20) CHARSET ascii; ANALYZE TABLE t, u""")
+    found = against_u(schema, tmp_path)
+    assert (found["state"], found["rows_checked"]) == ("in_sync", ROWS)
 
 
 @pytest.mark.parametrize("watermark", ["datetime(3)", "varchar(30)"])
