@@ -51,6 +51,7 @@ class Transcripts : public EnginePair {
       found[side] = reader->transcripts({plan.sides[side], {}, {}}, ranges);
     }
     std::vector<bool> agreed;
+    agreed.reserve(ranges.size());
     for (std::size_t index = 0; index < ranges.size(); ++index)
       agreed.push_back(found[kSource][index] == found[kTarget][index] && !found[kSource][index].digest.empty());
     return agreed;
