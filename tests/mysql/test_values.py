@@ -183,18 +183,14 @@ KEYS = {
 
 
 @pytest.mark.parametrize("keys", KEYS)
-def test_a_large_table_is_read_in_bounded_slices(schema, tmp_path, keys):
+def test_a_large_filtered_table_is_read_in_bounded_slices(schema, statements, tmp_path, keys):
     kind, key, rows, most = KEYS[keys]
     schema.sql(f"""SET sql_log_bin = 0; CREATE TABLE t (id {kind} PRIMARY KEY); CREATE TABLE u LIKE t;
         INSERT INTO t SELECT {key} FROM {numbers(rows)} ORDER BY 1;
         INSERT INTO u SELECT * FROM t; ANALYZE TABLE t, u""")
-    schema.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
-    try:
-        found = result(tmp_path, config(schema.connection(), schema.connection(), target_table="u"))
-    finally:
-        schema.sql("SET GLOBAL general_log = 0")
+    found = result(tmp_path, config(schema.connection(), schema.connection(), target_table="u", where="true"))
     assert (found["state"], found["rows_checked"]) == ("in_sync", rows)
-    logged = "\n".join(text for (text,) in schema.sql("SELECT CONVERT(argument USING utf8mb4) FROM mysql.general_log"))
+    logged = b"\n".join(statements()).decode()
     sizes = [
         schema.value(f"SELECT count(*) FROM t {where}") for where in re.findall(r"`t` (WHERE .*)\) AS hashed", logged)
     ]
