@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kLongestNumber = 67;  // 65 digits, a sign and a point.
 // Of a transcript. A server with too little room for so many fails the probe, and is not asked in vain.
-constexpr int kUsualEntries = 5000;
+constexpr int kUsualEntries = 10'000;
 
 // Brought within the years that the server has.
 std::string datetime_constant(std::string_view text) {

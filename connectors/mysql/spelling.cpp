@@ -159,8 +159,12 @@ std::string transcript_entry(const PlannedColumn& planned) {
   std::string entry = fmt::format("COALESCE({}, x'F9', REPEAT(x'00', {}))", quick_text(planned),
                                   is_short ? kLongestOtherEntry : kLongestEntry);
   if (is_short) return entry;
+  // These types end at 64 KB, so their text can always be spelt, in far less SQL.
+  const bool is_bounded = column.expression == backticked(column.name) &&
+                          (column.type.starts_with("varchar(") || column.type.starts_with("char("));
   return fmt::format("IF(LENGTH({}) > {}, CONCAT(x'FA', SHA2({}, 256)), {})", column.expression,
-                     TranscriptDialect::kLongestShortValue, hashed_text(planned), entry);
+                     TranscriptDialect::kLongestShortValue, is_bounded ? short_text(planned) : hashed_text(planned),
+                     entry);
 }
 
 }  // namespace driftd::mysql

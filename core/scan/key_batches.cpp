@@ -13,8 +13,8 @@ constexpr std::uint64_t kFewestRows = 20'000;
 constexpr std::uint64_t kValuesInABatch = 1U << 19U;
 constexpr std::uint64_t kBytesInABatch = 32U << 20U;
 constexpr std::uint64_t kFewestRowsInABatch = 256;  // Longer rows cost what their bytes do, however they are hashed.
-constexpr std::uint64_t kRowsInARange = 4096;
-constexpr std::uint64_t kMostCrowding = 4;  // A batch may hold so many times its share of the rows.
+constexpr std::uint64_t kRowsInARange = 8192;       // Each costs a SELECT of a kilobyte or more on the network.
+constexpr std::uint64_t kMostCrowding = 4;          // A batch may hold so many times its share of the rows.
 
 std::uint64_t rows_in_a_batch(const Context& context) {
   std::uint64_t rows = kValuesInABatch / context.plan.sides[kSource].columns.size();

@@ -59,6 +59,22 @@ def test_drift_is_found_at_both_ends_and_between(schema, transcribed, tmp_path, 
     assert found["rows_checked"] == ROWS - 1
 
 
+def test_asking_for_transcripts_takes_few_bytes(schema, statements, tmp_path):
+    create(schema)
+    assert against_u(schema, tmp_path)["in_sync"]
+    asked = sum(len(sql) for sql in statements() if b"GROUP_CONCAT" in sql and b".`t` " in sql)
+    assert 0 < asked < ROWS / 5  # Under half a percent of the rows' text.
+
+
+def test_the_end_of_a_long_varchar_counts(schema, transcribed, tmp_path):
+    create(schema)
+    for table, end in (("t", "a"), ("u", "b")):
+        schema.sql(f"""ALTER TABLE {table} MODIFY v varchar(60000) CHARSET latin1; ANALYZE TABLE {table};
+            UPDATE {table} SET v = CONCAT(REPEAT('€', 59999), '{end}') WHERE id = 9000""")
+    assert drift(against_u(schema, tmp_path)) == {("changed", 9000)}
+    assert transcribed()
+
+
 def test_a_copy_with_far_more_rows_is_read_in_short_statements_too(schema, statements, tmp_path):
     schema.sql(f"""CREATE TABLE t (id char(8) PRIMARY KEY, {WIDE}); CREATE TABLE u LIKE t;
         INSERT INTO u (id) SELECT i FROM {numbers(ROWS)}; INSERT INTO t (id) VALUES ('7'); ANALYZE TABLE t, u""")
